@@ -1,0 +1,29 @@
+"""The distributions as immutable, validated values, and the files that they are read from."""
+
+from .base import Array, Instance, Seed, Subset
+from .dpps import DPP, KDPP
+from .encoding import from_json
+from .errors import InputError, IsowalkError, MixingWarning, TooLargeError
+from .files import read
+from .oracles import Bases, Density
+from .tables import Table
+from .trees import SpanningTrees
+
+__all__ = [
+    "DPP",
+    "KDPP",
+    "Array",
+    "Bases",
+    "Density",
+    "InputError",
+    "Instance",
+    "IsowalkError",
+    "MixingWarning",
+    "Seed",
+    "SpanningTrees",
+    "Subset",
+    "Table",
+    "TooLargeError",
+    "from_json",
+    "read",
+]

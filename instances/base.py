@@ -1,0 +1,106 @@
+"""What every instance shares: it cannot change, and it is compared by value."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from functools import cached_property
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import InputError, brief
+
+Array = NDArray[Any]
+Subset = tuple[int, ...]
+Seed = int | np.random.Generator | np.random.SeedSequence | None
+
+
+def generator(rng: Seed) -> np.random.Generator:
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"rng={brief(rng)} must be a non-negative integer or a numpy Generator") from error
+
+
+def read_only(array: Array) -> Array:
+    """A copy that `setflags` cannot make writable again."""
+    if array.dtype.hasobject:
+        return array
+    return np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape)
+
+
+def as_subset(elements: Iterable[int], n: int | None = None) -> Subset:
+    """The sorted tuple of distinct element numbers."""
+    try:
+        items = list(elements)
+    except TypeError:
+        raise InputError(f"{brief(elements)} must be a collection of element numbers") from None
+    for item in items:
+        if isinstance(item, bool) or not isinstance(item, Integral) or item < 0 or (n is not None and item >= n):
+            rule = "integers from 0" + (f" to {n - 1}" if n is not None else "")
+            raise InputError(f"{brief(item)} in {brief(elements)} is not an element: elements are {rule}")
+    if len(set(items)) < len(items):
+        raise InputError(f"{brief(elements)} repeats an element")
+    return tuple(sorted(map(int, items)))
+
+
+class Frozen:
+    """An object whose attributes are set once, by `_set`."""
+
+    def _set(self, **values: Any) -> None:
+        for name, value in values.items():
+            self.__dict__[name] = read_only(value) if isinstance(value, np.ndarray) else value
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"{type(self).__name__} is immutable: cannot set {name!r}")
+
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError(f"{type(self).__name__} is immutable: cannot delete {name!r}")
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._set(**state)
+
+
+class Instance(Frozen):
+    """A distribution on subsets of the elements 0..n-1; all have size k, unless k is None."""
+
+    type_name: ClassVar[str]
+    n: int
+    k: int | None
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain data from which `from_json` rebuilds the instance."""
+        raise NotImplementedError
+
+    def element_name(self, element: int) -> str:
+        return f"element {element}"
+
+    def set_name(self, elements: Iterable[int]) -> str:
+        return "{" + ", ".join(map(str, elements)) + "}"
+
+    def _identity(self) -> Iterable[bytes]:
+        yield json.dumps(self.to_json(), sort_keys=True).encode()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the value that is the same in every process."""
+        digest = hashlib.sha256(self.type_name.encode())
+        for part in self._identity():
+            digest.update(hashlib.sha256(part).digest())
+        return digest.hexdigest()
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Instance) and self.fingerprint == other.fingerprint)
+
+    def __hash__(self) -> int:
+        return int(self.fingerprint[:15], 16)
+
+
+def require_instance(value: object) -> Instance:
+    if not isinstance(value, Instance):
+        raise InputError(
+            f"{brief(value)} is not an instance: make one with SpanningTrees, KDPP, DPP, Table, Bases, Density or read"
+        )
+    return value

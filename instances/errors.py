@@ -1,0 +1,63 @@
+"""The errors that isowalk raises on purpose, and checks of plain arguments."""
+
+import math
+from numbers import Integral, Real
+
+
+class IsowalkError(Exception):
+    """Base of every error that isowalk raises on purpose."""
+
+
+class InputError(IsowalkError, ValueError):
+    """An argument or a file is not what it must be."""
+
+
+class TooLargeError(IsowalkError, ValueError):
+    """A request is past a stated limit."""
+
+
+class MixingWarning(UserWarning):
+    """Nothing is known about how fast the walk mixes on this distribution."""
+
+
+def brief(value: object, limit: int = 120) -> str:
+    """The value's repr, cut to fit in a message."""
+    try:
+        text = repr(value)
+    except Exception:  # a user's __repr__, or an integer with too many digits
+        text = f"<{type(value).__name__}>"
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def about(count: int) -> str:
+    """A count for a message, however large."""
+    if count < 10**12:
+        return f"{count:,}"
+    exponent, fraction = divmod(math.log10(count), 1)
+    return f"about {10**fraction:.1f}e{exponent:.0f}"
+
+
+def whole_number(name: str, value: object, least: int = 0) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name}={brief(value)} must be an integer of at least {least}")
+    return int(value)
+
+
+def number_between(name: str, value: object, low: float, high: float, *, low_allowed: bool = False) -> float:
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if not (low < number < high or (low_allowed and number == low)):
+        rule = f"{'at least' if low_allowed else 'above'} {low:g}"
+        rule += f" and below {high:g}" if math.isfinite(high) else ""
+        raise InputError(f"{name}={brief(value)} must be a number {rule}")
+    return number
+
+
+def one_of(name: str, value: object, choices: tuple[object, ...]) -> None:
+    if value not in choices:
+        listed = ", ".join(repr(choice) for choice in choices if choice is not None)
+        raise InputError(f"{name}={brief(value)} must be one of {listed}")
+
+
+def as_plain_text(text: str) -> str:
+    """With control characters spelled out, so that a user's label cannot drive a terminal or break XML."""
+    return "".join(c if c.isprintable() or c == "\n" else c.encode("unicode_escape").decode() for c in text)

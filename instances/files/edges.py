@@ -1,0 +1,75 @@
+"""From a file's edges to an instance, whatever the format was."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..base import Array
+from ..errors import InputError
+from ..numbers import Numbers
+from ..trees import SpanningTrees, components, number_vertices
+from .options import Options
+
+
+def _one_direction(edges: Array, weights: Numbers, labels: Sequence[Hashable]) -> list[int]:
+    """The edges that remain when each is merged with one reverse edge of the same weight."""
+    unpaired: dict[tuple[int, ...], list[int]] = {}
+    kept = []
+    for index, (u, v) in enumerate(edges.tolist()):
+        if u != v and (waiting := unpaired.get((v, u))):
+            partner = next((other for other in waiting if weights.floats[other] == weights.floats[index]), None)
+            if partner is None:
+                raise InputError(
+                    f"the edge ({labels[u]!r}, {labels[v]!r}) has weight {weights.floats[index]:g} one way and "
+                    f"{weights.floats[waiting[0]]:g} the other, so the two cannot be merged"
+                )
+            waiting.remove(partner)
+        else:
+            unpaired.setdefault((u, v), []).append(index)
+            kept.append(index)
+    return kept
+
+
+def _is_listed_both_ways(edges: Array) -> bool:
+    forward, backward = edges[edges[:, 0] < edges[:, 1]], edges[edges[:, 0] > edges[:, 1], ::-1]
+    return 0 < len(forward) == len(backward) and Counter(map(tuple, forward.tolist())) == Counter(
+        map(tuple, backward.tolist())
+    )
+
+
+def trees_from_file(
+    pairs: Any,
+    weights: Any,
+    options: Options,
+    vertices: Sequence[Hashable] | None = None,
+    directed: bool = False,
+) -> SpanningTrees:
+    """From pairs of labels."""
+    labels, edges, _ = number_vertices(pairs, vertices)
+    return trees_from_positions(labels, edges, weights, options, directed)
+
+
+def trees_from_positions(
+    labels: Sequence[Hashable], edges: Array, weights: Any, options: Options, directed: bool = False
+) -> SpanningTrees:
+    if weights is None or options.unweighted:
+        weights = np.ones(len(edges))
+    numbers = Numbers(weights, "weights", lambda i: f"the weight of edge {tuple(labels[end] for end in edges[i])}")
+    if options.reverse_edges == "merge":
+        kept = _one_direction(edges, numbers, labels)
+        edges, numbers = edges[kept], numbers[kept]
+    elif options.reverse_edges is None and (directed or _is_listed_both_ways(edges)):
+        raise InputError(
+            f"{'the graph is directed' if directed else 'every edge is listed in both directions'}: "
+            '--reverse-edges merge (reverse_edges="merge") reads an edge and its reverse as one undirected edge, '
+            "and --reverse-edges keep as two parallel edges"
+        )
+    if options.largest_component and len(labels):
+        root = components(len(labels), edges[numbers.floats != 0])
+        inside = root == np.bincount(root).argmax()
+        within = inside[edges].all(axis=1)
+        edges, numbers = (np.cumsum(inside) - 1)[edges[within]], numbers[within]
+        labels = [labels[position] for position in np.flatnonzero(inside).tolist()]
+    return SpanningTrees.from_positions(labels, edges, numbers)

@@ -1,0 +1,157 @@
+"""Text files split into rows of cells, however they were saved or typed."""
+
+import csv
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError, IsowalkError, brief
+
+NUMBER = re.compile(
+    r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?|[+-]?\d+/\d+|[+-]?(nan|inf|infinity)",
+    re.IGNORECASE | re.ASCII,
+)
+THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+QUOTED = re.compile(r'"[^"]*"')
+DECIMAL_COMMA_ROW = re.compile(r"[^\s,]+(,\d\S*)?( +[^\s,]+(,\d\S*)?)* +[+-]?\d+,\d\S*( +[^\s,]+)*")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn whatever goes wrong with a file into an error that names it."""
+    try:
+        yield
+    except IsowalkError as error:
+        raise type(error)(f"{path}: {error}") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text (byte {error.object[error.start]:#x}): save it as UTF-8") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+
+
+@contextmanager
+def parsing(form: str) -> Iterator[None]:
+    """Other libraries' parsers raise errors of many types on a bad file."""
+    try:
+        yield
+    except (IsowalkError, UnicodeDecodeError, FileNotFoundError):
+        raise
+    except Exception as error:
+        raise InputError(f"not valid {form}: {type(error).__name__}: {str(error)[:200]}") from None
+
+
+def read_text(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig")
+
+
+def read_json(path: Path, **hooks: Any) -> Any:
+    with parsing("JSON"):
+        return json.loads(read_text(path), **hooks)
+
+
+def is_number(cell: Any) -> bool:
+    return NUMBER.fullmatch(cell) is not None if isinstance(cell, str) else type(cell) in (int, float)
+
+
+def is_comment(line: str) -> bool:
+    return line.lstrip().lstrip('"').startswith(("#", "%", "//"))
+
+
+def find_delimiter(lines: list[str]) -> str:
+    """The separator that most of these lines hold; a space stands for any white space."""
+    bare = [QUOTED.sub("x", line).strip(" ") for line in lines]
+    for mark in "\t;,|":
+        if 2 * sum(mark in line for line in bare) > len(bare):
+            if mark == "," and any(DECIMAL_COMMA_ROW.fullmatch(line) and line.count(" ") > 1 for line in bare):
+                break
+            return mark
+    return " "
+
+
+def split_cells(line: str, delimiter: str) -> list[str]:
+    """The cells of a line, without quotes, padding and empty cells at the end."""
+    if delimiter == " ":
+        line = line.replace("\t", " ").strip()
+    if '"' in line:
+        with parsing("delimited text"):
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    else:
+        cells = line.split(None if delimiter == " " else delimiter)
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def without_remark(line: str) -> str:
+    return line if "#" not in line or '"' in line else re.split(r"\s#(?:\s|$)", line)[0]
+
+
+@dataclass
+class Grid:
+    """The rows of a text table, with the line that each came from."""
+
+    rows: list[list[str]]
+    lines: list[int]
+    delimiter: str
+
+    @classmethod
+    def from_text(cls, text: str) -> "Grid":
+        numbered = [
+            (number, without_remark(line))
+            for number, line in enumerate(text.split("\n"), 1)
+            if line.strip() and not is_comment(line) and not line.startswith("sep=")
+        ]
+        delimiter = find_delimiter([line for _, line in numbered[-50:]])
+        rows, lines = [], []
+        for number, line in numbered:
+            cells = split_cells(line, delimiter)
+            if delimiter == "\t" and len(cells) == 1 and all(map(is_number, line.split())):
+                cells = line.split()  # typed by hand, with tabs on some lines and spaces on others
+            if cells:
+                rows.append(cells)
+                lines.append(number)
+        if not rows:
+            raise InputError("the file holds no data")
+        if not any(row[0] for row in rows) and min(map(len, rows)) > 1:  # a spreadsheet's empty first column
+            rows = [row[1:] for row in rows]
+        return cls(rows, lines, delimiter)
+
+    def after(self, count: int) -> "Grid":
+        return Grid(self.rows[count:], self.lines[count:], self.delimiter)
+
+    @property
+    def usual_width(self) -> int:
+        return Counter(map(len, reversed(self.rows))).most_common(1)[0][0]
+
+    def error(self, row: int, problem: str) -> InputError:
+        return InputError(f"line {self.lines[row]}, {brief(self.delimiter.join(self.rows[row]), 60)}, {problem}")
+
+    def require_width(self, width: int) -> None:
+        for row, cells in enumerate(self.rows):
+            if len(cells) != width:
+                raise self.error(row, f"has {len(cells)} cells where most lines have {width}")
+
+    def with_decimal_points(self, cells: Iterable[str]) -> list[str]:
+        """The numbers with decimal commas made points, unless a mark could as well separate thousands."""
+        cells = list(cells)
+        commas = [cell for cell in cells if "," in cell]
+        points = [cell for cell in cells if "." in cell] if commas or self.delimiter == ";" else []
+        if commas and points:
+            raise InputError(
+                f"the numbers {commas[0]!r} and {points[0]!r} mix commas and points: use one decimal mark and no "
+                "thousands separators"
+            )
+        # Semicolons go with decimal commas, so there it is the point that is in doubt.
+        doubtful = points if self.delimiter == ";" else commas
+        if doubtful and all(THOUSANDS.fullmatch(cell) for cell in doubtful):
+            raise InputError(
+                f"{doubtful[0]!r} could hold a decimal mark or a thousands separator: save the file with commas "
+                "between cells, decimal points and no thousands separators"
+            )
+        return [cell.replace(",", ".") for cell in cells] if commas else cells

@@ -1,0 +1,139 @@
+"""Arrays of numbers that are known both exactly and as floats."""
+
+import math
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from fractions import Fraction
+from functools import cached_property
+from numbers import Rational
+from typing import Any
+
+import numpy as np
+
+from .base import Array, Frozen
+from .errors import InputError, brief
+
+LARGEST_EXACT_INTEGER = 2**53
+
+
+def _fraction(value: Any) -> Fraction:
+    if isinstance(value, str):
+        return Fraction(value) if "/" in value else Fraction(Decimal(value))
+    if isinstance(value, np.bool_):
+        return Fraction(bool(value))
+    if isinstance(value, Rational):
+        return Fraction(int(value.numerator), int(value.denominator))
+    return Fraction(*value.as_integer_ratio())
+
+
+def _is_zero(value: Any) -> bool:
+    # Decimal first: as a fraction, 1e-999999999 would fill the memory.
+    return bool(Decimal(value) == 0 if isinstance(value, str) and "/" not in value else _fraction(value) == 0)
+
+
+def _float(value: Any) -> float:
+    """The nearest float, or NaN for what is no real number."""
+    try:
+        if isinstance(value, complex):
+            return math.nan
+        number = float(Fraction(value) if isinstance(value, str) and "/" in value else value)
+        if not isinstance(value, str | Rational | np.bool_) and not hasattr(value, "as_integer_ratio"):
+            return math.nan
+        return math.inf if number == 0 and not _is_zero(value) else number
+    except OverflowError:
+        return math.inf
+    except (TypeError, ValueError, ArithmeticError):
+        return math.nan
+
+
+def _as_array(values: Any, name: str) -> Array:
+    try:
+        array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
+        # numpy would turn the floats of a mixed list into text, and its long integers into floats.
+        mixed = array.dtype.kind == "U" or (array.dtype.kind == "f" and (abs(array) >= LARGEST_EXACT_INTEGER).any())
+        if mixed and isinstance(values, list | tuple):
+            array = np.array(values, dtype=object)
+    except ValueError:
+        raise InputError(f"{name} must be a rectangular array of numbers, not {brief(values)}") from None
+    if array.dtype.kind == "c":
+        if array.imag.any():
+            value = array[array.imag != 0].flat[0]
+            raise InputError(f"{name} has the complex entry {value}: only real entries are supported")
+        return array.real
+    return array
+
+
+class Numbers(Frozen):
+    """Finite reals. Text is the decimal or fraction that it spells; a float is its binary value."""
+
+    floats: Array
+    precision: float  # of the float type that the values came in
+    _source: Array | None  # None where the floats are the exact values
+
+    def __init__(self, values: Any, name: str, describe: Callable[[int], str] | None = None) -> None:
+        if isinstance(values, Numbers):
+            self.__dict__.update(values.__dict__)
+            return
+        array = _as_array(values, name)
+        kind = array.dtype.kind
+        if kind in "biuf" and array.itemsize <= 8:
+            floats = array.astype(float, copy=False)
+            lossless = kind == "f" or not (abs(floats) >= LARGEST_EXACT_INTEGER).any()
+        else:
+            floats = np.array([_float(value) for value in array.ravel().tolist()]).reshape(array.shape)
+            lossless = False
+        if not np.isfinite(floats).all():
+            index = int(np.argmin(np.isfinite(floats)))
+            place = ", ".join(map(str, np.unravel_index(index, array.shape)))
+            value = array.ravel()[index : index + 1].tolist()[0]
+            rule = "a real number, not NaN" if np.isnan(floats.flat[index]) else "finite and in the range of floats"
+            raise InputError(
+                f"{describe(index) if describe else f'{name}[{place}]'} is {brief(value)}: it must be {rule}"
+            )
+        precision = max(np.finfo(array.dtype if kind == "f" else float).eps, np.finfo(float).eps)
+        self._set(floats=floats, precision=float(precision), _source=None if lossless else array.astype(object))
+
+    def __getitem__(self, index: Any) -> "Numbers":
+        part = object.__new__(Numbers)
+        source = None if self._source is None else self._source[index]
+        part._set(floats=self.floats[index], precision=self.precision, _source=source)
+        return part
+
+    @cached_property
+    def exact(self) -> tuple[Fraction, ...]:
+        """The values in row-major order."""
+        floats = self.floats.ravel().tolist()
+        if self._source is None:
+            return tuple(map(Fraction, floats))
+        pairs = zip(self._source.ravel().tolist(), floats, strict=True)
+        return tuple(_fraction(value) if rounded else Fraction(0) for value, rounded in pairs)
+
+    def require_non_negative(self, describe: Callable[[int], str]) -> None:
+        if (self.floats < 0).any():
+            index = int(np.argmax(self.floats < 0))
+            raise InputError(f"{describe(index)} is {self.floats.flat[index]:g}: it must not be negative")
+
+    def identity(self) -> Iterable[bytes]:
+        yield str(self.floats.shape).encode() + (self.floats + 0.0).tobytes()  # + 0.0 drops the sign of -0.0
+        if self._source is not None and self.exact != tuple(self.floats.ravel().tolist()):
+            yield " ".join(f"{value.numerator:x}/{value.denominator:x}" for value in self.exact).encode()
+
+    def to_json(self) -> list[Any]:
+        """Nested lists of integers and of texts such as "5/8", which no JSON reader rounds."""
+        plain = [
+            value.numerator if value.denominator == 1 and abs(value) < LARGEST_EXACT_INTEGER else str(value)
+            for value in self.exact
+        ]
+        return list(np.array(plain, dtype=object).reshape(self.floats.shape).tolist())
+
+    def literal(self) -> str:
+        """Python text for the values, as short as is exact."""
+        plain = [
+            value.numerator
+            if value.denominator == 1 and abs(value) < 10**6
+            else rounded
+            if value == rounded
+            else str(value)
+            for value, rounded in zip(self.exact, self.floats.ravel().tolist(), strict=True)
+        ]
+        return repr(np.array(plain, dtype=object).reshape(self.floats.shape).tolist())

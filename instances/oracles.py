@@ -1,0 +1,153 @@
+"""Distributions that are known only by asking for the weight of one set at a time."""
+
+import math
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+from .base import Array, Instance, Subset, as_subset
+from .errors import InputError, TooLargeError, brief, whole_number
+from .numbers import Numbers
+
+LARGEST_LOG_WEIGHT = 100_000
+
+
+def _exponential(x: float) -> Fraction:
+    """exp(x) to 53 bits, also beyond the range of floats."""
+    twos = 0 if abs(x) < 700 else round(x / math.log(2))
+    return Fraction(math.exp(x - twos * math.log(2))) * Fraction(2) ** twos
+
+
+class OracleInstance(Instance):
+    k: int
+    start: Subset  # a set in the support
+
+    def log_weight(self, subset: Subset) -> float:
+        raise NotImplementedError
+
+    def listed_log_weights(self) -> dict[Subset, float]:
+        """The support, found by asking about every k-subset."""
+        subsets = combinations(range(self.n), self.k)
+        return {subset: value for subset in subsets if (value := self.log_weight(subset)) > -math.inf}
+
+    def listed_weights(self) -> dict[Subset, Fraction]:
+        logs = self.listed_log_weights()
+        if (largest := max(map(abs, logs.values()))) > LARGEST_LOG_WEIGHT:
+            raise TooLargeError(
+                f"a log-weight of size {largest:g} is past the limit of {LARGEST_LOG_WEIGHT:,} for exact "
+                "arithmetic: subtract a constant, and return -inf for impossible sets"
+            )
+        return {subset: _exponential(value) for subset, value in logs.items()}
+
+
+class Bases(OracleInstance):
+    """The uniform law on the bases of a matrix's columns, over GF(field), or the rationals if field is None."""
+
+    type_name = "bases"
+    numbers: Numbers
+    field: int | None
+
+    def __init__(self, matrix: Any, field: int | None = 2) -> None:
+        from flint import fmpz
+
+        numbers = Numbers(matrix, "matrix")
+        if numbers.floats.ndim != 2:
+            raise InputError(f"matrix must have rows and columns, not shape {numbers.floats.shape}")
+        if field is not None:
+            field = whole_number("field", field)
+            if field >= 2**63 or not fmpz(field).is_prime():
+                raise InputError(f"field={field} must be a prime below 2**63, or None for the rationals")
+            if fraction := next((value for value in numbers.exact if value.denominator != 1), None):
+                raise InputError(f"matrix has the entry {fraction}, but over GF({field}) entries must be integers")
+        self._set(numbers=numbers, field=field, n=numbers.floats.shape[1])
+        reduced, rank = self._vectors(range(self.n)).transpose().rref()
+        start = tuple(next(e for e in range(self.n) if reduced[row, e] != 0) for row in range(rank))
+        self._set(k=rank, start=start)
+
+    @property
+    def matrix(self) -> Array:
+        return self.numbers.floats
+
+    @cached_property
+    def _columns(self) -> list[list[int]]:
+        columns = [self.numbers.exact[e :: self.n] for e in range(self.n)]
+        scales = [math.lcm(*(value.denominator for value in column)) for column in columns]
+        return [[int(value * scale) for value in column] for column, scale in zip(columns, scales, strict=True)]
+
+    def _vectors(self, elements: Iterable[int]) -> Any:
+        from flint import fmpq_mat, nmod_mat
+
+        columns = [self._columns[e] for e in elements]
+        shape_and_entries = len(columns), len(self.matrix), [value for column in columns for value in column]
+        return fmpq_mat(*shape_and_entries) if self.field is None else nmod_mat(*shape_and_entries, self.field)
+
+    def rank(self, elements: Iterable[int]) -> int:
+        return int(self._vectors(elements).rank())
+
+    def log_weight(self, subset: Subset) -> float:
+        return 0.0 if self.rank(subset) == self.k else -math.inf
+
+    def to_json(self) -> dict[str, Any]:
+        return {"type": self.type_name, "matrix": self.numbers.to_json(), "field": self.field}
+
+    def __repr__(self) -> str:
+        if self.matrix.size > 150:
+            return f"<Bases: rank {self.k} on {self.n:,} elements>"
+        return f"Bases({self.numbers.literal()}, field={self.field})"
+
+
+class Density(OracleInstance):
+    """k-subsets S with probability proportional to exp(log_weight(S)), where k = len(start).
+
+    `log_weight` takes a sorted tuple and returns -inf outside the support; `start` lies inside it.
+    `strongly_rayleigh=True` is the caller's promise, without which no mixing is guaranteed.
+    """
+
+    type_name = "density"
+    strongly_rayleigh: bool
+    _function: Callable[[Subset], float]
+
+    def __init__(
+        self,
+        log_weight: Callable[[Subset], float],
+        n: int,
+        start: Iterable[int],
+        *,
+        strongly_rayleigh: bool = False,
+    ) -> None:
+        if not callable(log_weight):
+            raise InputError(f"log_weight={brief(log_weight)} must be a function of a set")
+        n = whole_number("n", n)
+        start = as_subset(start, n)
+        self._set(_function=log_weight, n=n, k=len(start), start=start, strongly_rayleigh=bool(strongly_rayleigh))
+        if self.log_weight(start) == -math.inf:
+            raise InputError(f"start={start} has log_weight -inf: it must lie in the support")
+
+    def log_weight(self, subset: Subset) -> float:
+        value = self._function(subset)
+        try:
+            if (number := float(value)) < math.inf:
+                return number
+        except (TypeError, ValueError):
+            pass
+        raise InputError(f"log_weight({subset}) is {brief(value)}: it must be a finite number or -inf")
+
+    def _identity(self) -> Iterable[bytes]:
+        # A function has no value to hash, so its weights around the start stand in.
+        outside = [e for e in range(min(self.n, self.k + 32)) if e not in self.start]
+        around = [tuple(sorted({*self.start, e} - {f})) for e in outside for f in self.start[:8]]
+        yield repr([self.n, self.start, *map(self.log_weight, [self.start, *around])]).encode()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Density) and self._function is other._function and super().__eq__(other)
+
+    __hash__ = Instance.__hash__
+
+    def to_json(self) -> dict[str, Any]:
+        """Only a description: the function cannot be stored."""
+        return {"type": self.type_name, "n": self.n, "start": list(self.start)}
+
+    def __repr__(self) -> str:
+        return f"<Density: {self.k}-subsets of {self.n:,} elements>"

@@ -1,0 +1,279 @@
+"""Weighted spanning trees of an undirected graph."""
+
+import sys
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from .base import Array, Instance
+from .errors import InputError, brief
+from .numbers import Numbers
+
+Labels = Sequence[Hashable]
+
+
+def components(vertex_count: int, edges: Array) -> Array:
+    """For each vertex, the smallest vertex of its connected component."""
+    root = np.arange(vertex_count)
+    first, second = edges[:, 0], edges[:, 1]
+    # Hooking and pointer jumping: unlike scipy's routine it has no set-up cost on tiny graphs.
+    while len(first):
+        np.minimum.at(root, np.maximum(first, second), np.minimum(first, second))
+        while ((above := root[root]) != root).any():
+            root = above
+        first, second = root[first], root[second]
+        apart = first != second
+        first, second = first[apart], second[apart]
+    return root
+
+
+def _is_integer(label: object) -> bool:
+    return type(label) is int or (isinstance(label, Integral) and not isinstance(label, bool))
+
+
+def number_vertices(edges: Any, vertices: Iterable[Hashable] | None) -> tuple[Labels, Array, Array | None]:
+    """The labels, the edges as positions, and the order in which the vertices were given.
+
+    Labels that are just 0..|V|-1 are their own positions, so a pair never has two readings.
+    """
+    if isinstance(edges, np.ndarray) and edges.dtype.kind in "iu" and edges.shape[1:] == (2,) and vertices is None:
+        if edges.size and edges.min() == 0 and edges.max() < edges.size and np.bincount(edges.ravel()).all():
+            return range(int(edges.max()) + 1), edges.astype(np.int64, copy=False), None
+        labels, positions = np.unique(edges, return_inverse=True)
+        return tuple(labels.tolist()), positions.reshape(-1, 2), None
+    try:
+        pairs = edges.tolist() if isinstance(edges, np.ndarray) else list(edges)
+        odd = next((pair for pair in pairs if isinstance(pair, str) or len(pair) != 2), None)
+        ends = [end for pair in pairs for end in pair]
+        given: list[Any] = list(dict.fromkeys(ends if vertices is None else vertices))
+    except TypeError:
+        raise InputError(f"edges={brief(edges)} must be pairs of hashable vertex labels") from None
+    if odd is not None:
+        raise InputError(f"the edge {brief(odd)} must be a pair of vertices; give weights with weights=")
+    ordered = given
+    if all(map(_is_integer, given)):
+        ordered = given = [int(label) for label in given]
+        if vertices is None:
+            ordered = given = sorted(given)
+        elif set(given) == set(range(len(given))):
+            ordered = sorted(given)
+    position = {label: index for index, label in enumerate(ordered)}
+    try:
+        numbered = np.array([position[end] for end in ends], dtype=np.int64).reshape(-1, 2)
+    except KeyError as error:
+        raise InputError(f"an edge ends at {brief(error.args[0])}, which is not among the vertices") from None
+    return tuple(ordered), numbered, None if ordered == given else np.array(given)
+
+
+def _graph_weights(graph: Any, weight: str | None) -> list[Any] | None:
+    if weight is None:
+        return None
+    rows = list(graph.edges(data=True))
+    lacking = next((row for row in rows if weight not in row[2]), None)
+    if lacking and weight != "weight":  # under the usual name, networkx counts a missing weight as 1
+        raise InputError(
+            f"weight={weight!r}, but the edge {brief(lacking[:2])} has only the attributes {brief(list(lacking[2]))}"
+        )
+    return [data.get(weight, 1) for _, _, data in rows]
+
+
+def adjacency_edges(matrix: Any) -> tuple[int, Array, Numbers]:
+    """The vertex count, edges and weights of a symmetric matrix, dense or sparse."""
+    if hasattr(matrix, "tocoo"):
+        entries = matrix.tocsr(copy=True)
+        entries.sum_duplicates()
+        entries.eliminate_zeros()
+        entries = entries.tocoo()
+        return entry_edges(entries.shape, entries.row, entries.col, Numbers(entries.data, "the adjacency matrix"))
+    dense = Numbers(matrix, "the adjacency matrix")
+    if dense.floats.ndim != 2:
+        raise InputError(f"{brief(matrix)} must be a networkx graph or a square adjacency matrix")
+    rows, columns = np.nonzero(dense.floats)
+    return entry_edges(dense.floats.shape, rows, columns, dense[rows, columns])
+
+
+def entry_edges(shape: tuple[int, ...], rows: Array, columns: Array, values: Numbers) -> tuple[int, Array, Numbers]:
+    """As `adjacency_edges`, from the distinct non-zero entries."""
+    if shape[0] != shape[1]:
+        raise InputError(
+            f"an adjacency matrix must be square, not {shape[0]}×{shape[1]}; for a list of edges use from_edges"
+        )
+    rows, columns = rows.astype(np.int64), columns.astype(np.int64)
+    keys, mirrored = rows * shape[0] + columns, columns * shape[0] + rows
+    order = np.argsort(keys, kind="stable")
+    partner = order[np.minimum(np.searchsorted(keys[order], mirrored), len(keys) - 1)]
+    opposite = np.where(keys[partner] == mirrored, values.floats[partner], 0)
+    unequal = abs(values.floats - opposite) > 64 * values.precision * abs(opposite)
+    if unequal.any():
+        at = int(np.argmax(unequal))
+        raise InputError(
+            f"the adjacency matrix is not symmetric: entry ({rows[at]}, {columns[at]}) is "
+            f"{values.floats[at]:g} but ({columns[at]}, {rows[at]}) is {opposite[at]:g}"
+        )
+    upper = order[(rows <= columns)[order]]
+    return shape[0], np.column_stack([rows[upper], columns[upper]]), values[upper]
+
+
+class SpanningTrees(Instance):
+    """Spanning trees, each with probability proportional to the product of its edges' weights.
+
+    `graph` is a networkx Graph or MultiGraph, whose i-th edge is element i, or an adjacency matrix, whose
+    upper triangle is read row by row. `weight` names the edge attribute; None ignores all weights.
+    """
+
+    type_name = "trees"
+    k: int
+    edges: Array  # n×2 vertex positions
+    weight_numbers: Numbers
+    _labels: Labels
+    _insertion_order: Array | None
+
+    def __init__(self, graph: Any, weight: str | None = "weight") -> None:
+        networkx = sys.modules.get("networkx")
+        if networkx is not None and isinstance(graph, networkx.Graph):
+            if graph.is_directed():
+                raise InputError(
+                    "the graph is directed, and spanning trees need an undirected one: use to_undirected()"
+                )
+            self._build(*number_vertices(list(graph.edges()), graph), _graph_weights(graph, weight))
+        else:
+            count, edges, weights = adjacency_edges(graph)
+            self._build(range(count), edges, None, None if weight is None else weights)
+
+    @classmethod
+    def from_edges(
+        cls, edges: Any, weights: Any = None, *, vertices: Iterable[Hashable] | None = None
+    ) -> "SpanningTrees":
+        """Element i is `edges[i]`, a pair of vertex labels. `vertices` lists the labels, if the edges do not."""
+        instance = object.__new__(cls)
+        instance._build(*number_vertices(edges, vertices), weights)
+        return instance
+
+    @classmethod
+    def from_positions(cls, labels: Labels, edges: Array, weights: Any) -> "SpanningTrees":
+        """Element i joins the vertices at the two positions `edges[i]` of `labels`."""
+        if not isinstance(labels, range):
+            ordered, moved, _ = number_vertices([(label, label) for label in labels], labels)
+            labels, edges = ordered, moved[:, 0][edges]
+        instance = object.__new__(cls)
+        instance._build(labels, edges, None, weights)
+        return instance
+
+    def _build(self, labels: Labels, edges: Array, insertion_order: Array | None, weights: Any) -> None:
+        if not len(labels):
+            raise InputError("the graph has no vertices")
+        self._set(_labels=labels, edges=edges, _insertion_order=insertion_order, n=len(edges), k=len(labels) - 1)
+        if weights is None:
+            weights = np.ones(self.n)
+        elif not isinstance(weights, Numbers) and (not hasattr(weights, "__len__") or len(weights) != self.n):
+            raise InputError(f"weights={brief(weights)} must hold one number for each of the {self.n} edges")
+
+        def describe(element: int) -> str:
+            return f"the weight of {self.element_name(min(element, self.n - 1))}"
+
+        numbers = Numbers(weights, "weights", describe)
+        if numbers.floats.shape != (self.n,):
+            raise InputError(f"weights must hold one number for each edge, not have shape {numbers.floats.shape}")
+        numbers.require_non_negative(describe)
+        self._set(weight_numbers=numbers)
+        self._require_connected()
+
+    def _require_connected(self) -> None:
+        all_count = self.weights.all()
+        root = components(self.k + 1, self.edges if all_count else self.edges[self.weights > 0])
+        if root.any():
+            sizes = sorted(np.unique(root, return_counts=True)[1].tolist(), reverse=True)
+            first, other = self._labels[0], self._labels[int(np.argmax(root > 0))]
+            raise InputError(
+                f"the graph is not connected{'' if all_count else ' by edges of positive weight'}, so it has no "
+                f"spanning tree: vertices {brief(first)} and {brief(other)} lie in different components. Its "
+                f"{len(sizes):,} components have sizes {brief(sizes, 60)}; when reading a file, "
+                "--largest-component (largest_component=True) takes the largest"
+            )
+
+    @property
+    def weights(self) -> Array:
+        return self.weight_numbers.floats
+
+    @cached_property
+    def vertices(self) -> tuple[Hashable, ...]:
+        """The label at each vertex position."""
+        return tuple(self._labels)
+
+    @property
+    def vertex_order(self) -> tuple[Hashable, ...]:
+        """The labels in the order in which `graph` holds them."""
+        return self.vertices if self._insertion_order is None else tuple(self._insertion_order.tolist())
+
+    @property
+    def labelled_edges(self) -> list[tuple[Hashable, Hashable]]:
+        return [(self._labels[u], self._labels[v]) for u, v in self.edges.tolist()]
+
+    @cached_property
+    def bundles(self) -> tuple[int, ...]:
+        """For each edge, the first edge with the same two ends."""
+        first: dict[frozenset[int], int] = {}
+        return tuple(first.setdefault(frozenset(ends), edge) for edge, ends in enumerate(self.edges.tolist()))
+
+    @cached_property
+    def has_parallel_edges(self) -> bool:
+        return len(set(self.bundles)) < self.n
+
+    @property
+    def graph(self) -> Any:
+        """A new networkx graph, the caller's to change. In a MultiGraph, keys are element numbers."""
+        import networkx
+
+        graph = networkx.MultiGraph() if self.has_parallel_edges else networkx.Graph()
+        graph.add_nodes_from(self.vertex_order)
+        for element, (ends, weight) in enumerate(zip(self.labelled_edges, self.weights.tolist(), strict=True)):
+            graph.add_edge(*ends, *([element] if self.has_parallel_edges else []), weight=weight)
+        return graph
+
+    def _pair_name(self, element: int) -> str:
+        u, v = self.edges[element]
+        return f"({brief(self._labels[u])}, {brief(self._labels[v])})"
+
+    def element_name(self, element: int) -> str:
+        return f"edge {self.set_name([element])[1:-1]}"
+
+    def set_name(self, elements: Iterable[int]) -> str:
+        names = (self._pair_name(e) + (f" #{e}" if self.has_parallel_edges else "") for e in elements)
+        return "{" + ", ".join(names) + "}"
+
+    def _identity(self) -> Iterable[bytes]:
+        yield repr([label_to_json(label) for label in self.vertex_order]).encode()
+        yield self.edges.tobytes()
+        yield from self.weight_numbers.identity()
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "type": self.type_name,
+            "vertices": [label_to_json(label) for label in self.vertex_order],
+            "edges": [[label_to_json(u), label_to_json(v)] for u, v in self.labelled_edges],
+            "weights": self.weight_numbers.to_json(),
+        }
+
+    def __repr__(self) -> str:
+        if self.n > 40:
+            return f"<SpanningTrees: {self.k + 1:,} vertices, {self.n:,} edges>"
+        weights = "" if set(self.weight_numbers.exact) <= {1} else f", {self.weight_numbers.literal()}"
+        implied = self.vertex_order == tuple(number_vertices(self.labelled_edges, None)[0])
+        vertices = "" if implied else f", vertices={list(self.vertex_order)}"
+        return f"SpanningTrees.from_edges({self.labelled_edges}{weights}{vertices})"
+
+
+def label_to_json(label: Any) -> Any:
+    """Tuples become lists; a label that JSON cannot hold becomes its repr."""
+    if isinstance(label, np.generic):
+        label = label.item()
+    if isinstance(label, tuple):
+        return [label_to_json(part) for part in label]
+    return label if isinstance(label, str | int) or (isinstance(label, float) and np.isfinite(label)) else repr(label)
+
+
+def label_from_json(label: Any) -> Hashable:
+    return tuple(map(label_from_json, label)) if isinstance(label, list) else label

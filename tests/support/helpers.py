@@ -1,0 +1,69 @@
+"""Oracles that share no code with isowalk, and small tools for the tests."""
+
+import math
+import subprocess
+import sys
+from collections import Counter
+from fractions import Fraction
+from itertools import combinations
+
+import networkx as nx
+import sympy
+from hypothesis import HealthCheck, settings
+from scipy import stats
+
+import isowalk as iw
+
+DIAMOND_EDGES = [(0, 1), (1, 2), (2, 3), (3, 0), (0, 2)]
+DIAMOND = iw.SpanningTrees.from_edges(DIAMOND_EDGES)
+TRIANGLE_EDGES = [(0, 1), (1, 2), (0, 2)]
+FANO = [[1, 0, 1, 0, 1, 0, 1], [0, 1, 1, 0, 0, 1, 1], [0, 0, 0, 1, 1, 1, 1]]
+
+
+def seeded(examples):
+    return settings(
+        max_examples=examples,
+        derandomize=True,
+        deadline=None,
+        database=None,
+        suppress_health_check=list(HealthCheck),
+    )
+
+
+def brute_weights(instance):
+    """Every subset tried, with networkx for trees and sympy for determinants."""
+    n, weights = instance.n, {}
+    sizes = range(n + 1) if instance.k is None else [instance.k]
+    for subset in (S for size in sizes for S in combinations(range(n), size)):
+        if isinstance(instance, iw.SpanningTrees):
+            graph = nx.MultiGraph([tuple(instance.edges[e]) for e in subset])
+            graph.add_nodes_from(range(instance.k + 1))
+            weights[subset] = nx.is_tree(graph) * math.prod(Fraction(instance.weights[e]) for e in subset)
+        else:
+            block = sympy.Matrix(
+                len(subset), len(subset), [sympy.Rational(instance.L[i, j]) for i in subset for j in subset]
+            )
+            weights[subset] = Fraction(str(block.to_DM().det())) if subset else 1
+    return {subset: weight for subset, weight in weights.items() if weight}
+
+
+def normalised(weights):
+    total = sum(map(Fraction, weights.values()))
+    return {subset: sympy.Rational(Fraction(weight) / total) for subset, weight in weights.items()}
+
+
+def assert_follows(draws, law):
+    """Each outcome's count passes an exact binomial test, at 1e-6 in all."""
+    counts = Counter(tuple(map(int, draw)) for draw in draws)
+    assert set(counts) <= set(law)
+    for subset, chance in law.items():
+        tails = (
+            stats.binom.cdf(counts[subset], len(draws), float(chance)),
+            stats.binom.sf(counts[subset] - 1, len(draws), float(chance)),
+        )
+        assert min(tails) > 5e-7 / len(law), (subset, counts[subset] / len(draws), float(chance))
+
+
+def run(*arguments, cwd=None, **options):
+    command = [sys.executable, "-m", "isowalk", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, cwd=cwd, timeout=240, **options)
