@@ -1,0 +1,8 @@
+"""Exact rational oracles. No float takes part in any result."""
+
+from .dispatch import exact
+from .isotropy import Isotropic, isotropic
+from .law import ExactLaw
+from .walk import UpDownWalk
+
+__all__ = ["ExactLaw", "Isotropic", "UpDownWalk", "exact", "isotropic"]

@@ -1,0 +1,194 @@
+"""Determinantal point processes, exactly."""
+
+import math
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import chain, combinations
+from operator import mul
+from typing import Any
+
+from flint import fmpq, fmpq_mat, fmpz_mat
+
+from ..instances import DPP, KDPP, Subset
+from .kernels import ExactKernel, exact_kernel
+from .law import ExactLaw, Ratios
+from .rationals import identity, product_nanoseconds, require_affordable, require_enumerable, submatrix
+
+
+def _minors(rows: list[list[Any]], subsets: Iterable[Subset]) -> Iterable[tuple[Subset, int]]:
+    return ((subset, int(minor)) for subset in subsets if (minor := submatrix(rows, subset, subset).det()))
+
+
+def _minor_sums(matrix: fmpz_mat, k: int) -> tuple[Any, fmpz_mat]:
+    """e_k, the sum of the k×k principal minors, and its derivative in the matrix (Faddeev and LeVerrier)."""
+    one = identity(matrix.nrows())
+    total, derivative, following = 1, one * 0, one
+    for j in range(1, k + 1):
+        derivative = following
+        product = matrix * derivative
+        total = sum(product[i, i] for i in range(matrix.nrows())) // j
+        following = one * total - product
+    return total, derivative
+
+
+class KDPPLaw(ExactLaw):
+    instance: KDPP
+
+    def __init__(self, instance: KDPP) -> None:
+        self.instance = instance
+        self._kernel = exact_kernel(instance.kernel)
+        self.notes = self._kernel.notes
+        left, right = self._kernel.left, self._kernel.right
+        self._width = left.ncols()
+        self._left_rows = left.tolist()
+        self._right = identity(instance.n) if right is None else right
+        self._right_rows = self._right.tolist()
+
+    def _nanoseconds(self, bits: int) -> int:
+        k, width = self.instance.k, self._width
+        per_entry = (400 + width * (bits + 64) // 64) * (1 + k * bits // 256)
+        return (k * width + self.instance.n) * width * per_entry
+
+    def _given(self, inside: Subset, outside: Subset) -> tuple[fmpq, fmpz_mat]:
+        """det L[I, I] times e_j of the Schur complement on the rest, as factor · e_j(rightᵀ·left)."""
+        kernel, columns = self._kernel, range(self._width)
+        require_affordable(
+            self._nanoseconds(kernel.bits),
+            f"a kernel of {self.instance.n:,} elements with k={self.instance.k}",
+        )
+        left = fmpz_mat(kernel.left)
+        for element in outside:
+            for column in columns:
+                left[element, column] = 0
+        if not inside:
+            return fmpq(1), left
+        rows, across = (
+            submatrix(self._left_rows, inside, columns),
+            submatrix(self._right_rows, inside, columns),
+        )
+        block = rows * across.transpose()
+        if not (minor := block.det()):
+            return fmpq(0), left
+        solved, denominator = block.solve(rows).numer_denom()
+        schur = left * denominator - (left * across.transpose()) * solved
+        return fmpq(minor, denominator ** (self.instance.k - len(inside))), schur
+
+    def _sum_and_derivative(self, left: fmpz_mat, size: int) -> tuple[Any, fmpz_mat]:
+        return _minor_sums(left if self._kernel.right is None else self._right.transpose() * left, size)
+
+    def _weights_by_element(self, left: fmpz_mat, derivative: fmpz_mat) -> list[Any]:
+        product = left * derivative
+        if self._kernel.right is None:
+            return [product[e, e] for e in range(self.instance.n)]
+        return [sum(map(mul, row, other)) for row, other in zip(product.tolist(), self._right_rows, strict=True)]
+
+    @cached_property
+    def _whole(self) -> tuple[Any, fmpz_mat]:
+        return self._sum_and_derivative(self._given((), ())[1], self.instance.k)
+
+    def _total(self) -> fmpq:
+        return self._whole[0] * self._kernel.unit**self.instance.k
+
+    def _chance(self, inside: Subset, outside: Subset) -> fmpq:
+        if len(inside) > self.instance.k:
+            return fmpq(0)
+        if len(inside) == self.instance.k:
+            rows, across = (submatrix(side, inside, range(self._width)) for side in (self._left_rows, self._right_rows))
+            return fmpq((rows * across.transpose()).det(), self._whole[0])
+        factor, left = self._given(inside, outside)
+        return factor and factor * self._sum_and_derivative(left, self.instance.k - len(inside))[0] / self._whole[0]
+
+    def marginal_ratios(self) -> Ratios:
+        return self._weights_by_element(self._kernel.left, self._whole[1]), self._whole[0]
+
+    def pair_ratios(self, element: int) -> Ratios:
+        if not self.instance.k:
+            return [0] * self.instance.n, 1
+        factor, left = self._given((element,), ())
+        total, derivative = self._sum_and_derivative(left, self.instance.k - 1)
+        weights = self._weights_by_element(left, derivative)
+        weights[element] = total
+        return [weight * factor.p for weight in weights], self._whole[0] * factor.q
+
+    def pair_nanoseconds(self) -> int:
+        return self._nanoseconds(2 * self._kernel.bits)
+
+    def table_size(self) -> int:
+        return math.comb(self.instance.n, self.instance.k)
+
+    def integer_weights(self) -> dict[Subset, int]:
+        n, k = self.instance.n, self.instance.k
+        require_enumerable(self.table_size(), f"{k}-subsets of {n:,} elements", k * k)
+        if k < 2:  # the n×n matrix of a long feature list is not needed
+            weights = self.marginal_ratios()[0]
+            return {(e,): int(weights[e]) for e in range(n) if weights[e]} if k else {(): 1}
+        return dict(_minors(self._kernel.rows, combinations(range(n), k)))
+
+
+class DPPLaw(ExactLaw):
+    instance: DPP
+
+    def __init__(self, instance: DPP) -> None:
+        self.instance = instance
+        self._kernel = exact_kernel(instance.kernel, is_marginal=instance.is_marginal)
+        self.notes = self._kernel.notes
+        self._one = fmpq_mat(identity(instance.n))
+
+    @cached_property
+    def _marginal_kernel(self) -> ExactKernel:
+        if self.instance.is_marginal:
+            return self._kernel
+        n = self.instance.n
+        require_affordable(n**3 * product_nanoseconds(n * self._kernel.bits), f"a kernel of {n:,} rows")
+        numerators, denominator = (self._one - (self._one + self._kernel.matrix).inv()).numer_denom()
+        return ExactKernel(numerators, None, fmpq(1, denominator))
+
+    def _total(self) -> fmpq:
+        return fmpq(1) if self.instance.is_marginal else (self._one + self._kernel.matrix).det()
+
+    def _chance(self, inside: Subset, outside: Subset) -> fmpq:
+        rows, unit = self._kernel.rows, self._kernel.unit
+        if self.instance.is_marginal:  # |det(K - I_outside)| on the elements named
+            kept, shift = (*inside, *outside), -1
+        else:  # det(L + I_free) on the elements not excluded, over det(L + I)
+            kept, shift = (*inside, *sorted(set(range(self.instance.n)) - {*inside, *outside})), 1
+        block = submatrix(rows, kept, kept) * unit.p
+        for place in range(len(inside), len(kept)):
+            block[place, place] += shift * unit.q
+        return fmpq(abs(block.det()) * self.total.q, unit.q ** len(kept) * self.total.p)
+
+    def marginal_ratios(self) -> Ratios:
+        K = self._marginal_kernel
+        return [K.rows[e][e] * K.unit.p for e in range(self.instance.n)], K.unit.q
+
+    def pair_ratios(self, element: int) -> Ratios:
+        rows, unit = self._marginal_kernel.rows, self._marginal_kernel.unit
+        own = rows[element][element]
+        pairs = [(own * row[f] - row[element] ** 2) * unit.p**2 for f, row in enumerate(rows)]
+        pairs[element] = own * unit.p * unit.q
+        return pairs, unit.q**2
+
+    def pair_nanoseconds(self) -> int:
+        return self.instance.n * 4 * product_nanoseconds(self._marginal_kernel.bits)
+
+    @cached_property
+    def sizes(self) -> range:
+        """The sizes that a draw can have."""
+        certain = self.instance.n - (self._one - self._kernel.matrix).rank() if self.instance.is_marginal else 0
+        return range(certain, self._kernel.integers.rank() + 1)
+
+    def table_size(self) -> int:
+        return sum(math.comb(self.instance.n, size) for size in self.sizes)
+
+    def integer_weights(self) -> dict[Subset, int]:
+        n, unit = self.instance.n, self._kernel.unit
+        require_enumerable(self.table_size(), f"subsets of {n:,} elements", self.sizes[-1] ** 2)
+        subsets = chain.from_iterable(combinations(range(n), size) for size in self.sizes)
+        if len(self.sizes) == 1:  # a projection: a set of full size is included only by being the draw
+            return dict(_minors(self._kernel.rows, subsets))
+        if self.instance.is_marginal:
+            scale = unit.q**n
+            chances = ((S, self._chance(S, tuple(e for e in range(n) if e not in S))) for S in subsets)
+            return {subset: int(chance * scale) for subset, chance in chances if chance}
+        scales = [int(unit.p**size * unit.q ** (self.sizes[-1] - size)) for size in self.sizes]
+        return {subset: minor * scales[len(subset)] for subset, minor in _minors(self._kernel.rows, subsets)}

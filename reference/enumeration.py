@@ -1,0 +1,85 @@
+"""All spanning trees, by deletion and contraction. No branch is a dead end, so the cost follows their number."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from ..instances import Subset
+from .laplacian import WeightedEdge
+
+Partition = tuple[int, ...]  # a block number for each vertex of the frontier
+
+
+class Blocks:
+    """Disjoint sets of integers."""
+
+    def __init__(self) -> None:
+        self._parent: dict[int, int] = {}
+
+    def find(self, item: int) -> int:
+        while (above := self._parent.get(item, item)) != item:
+            self._parent[item] = self._parent.get(above, above)
+            item = above
+        return item
+
+    def join(self, first: int, second: int) -> bool:
+        """Whether the two were apart."""
+        first, second = self.find(first), self.find(second)
+        self._parent[first] = second
+        return first != second
+
+
+def _canonical(blocks: Iterable[int]) -> Partition:
+    numbers: dict[int, int] = {}
+    return tuple(numbers.setdefault(block, len(numbers)) for block in blocks)
+
+
+def _edge_order(edges: list[WeightedEdge]) -> list[int]:
+    """The usable edges, in an order that keeps few vertices half finished."""
+    incident = defaultdict(list)
+    for element, (u, v, weight) in enumerate(edges):
+        if u != v and weight:
+            incident[u].append((element, v))
+            incident[v].append((element, u))
+    order: list[int] = []
+    seen, stack = set(), list(incident)[:1]
+    while stack:
+        if (vertex := stack.pop()) not in seen:
+            seen.add(vertex)
+            order += [element for element, other in incident[vertex] if other in seen]
+            stack += sorted((other for _, other in incident[vertex]), key=lambda other: -len(incident[other]))
+    return order
+
+
+def spanning_trees(edges: list[WeightedEdge]) -> dict[Subset, int]:
+    """Each tree of a connected graph, with the product of its weights."""
+    order = _edge_order(edges)
+    last_use = {end: step for step, element in enumerate(order) for end in edges[element][:2]}
+    frontiers: list[list[int]] = []
+    frontier: list[int] = []
+    for step, element in enumerate(order):
+        frontier = list(dict.fromkeys([*(v for v in frontier if last_use[v] >= step), *edges[element][:2]]))
+        frontiers.append(frontier)
+    later, joined_later = Blocks(), []
+    for element, frontier in zip(reversed(order), reversed(frontiers), strict=True):
+        joined_later.append([later.find(vertex) for vertex in frontier])
+        later.join(*edges[element][:2])
+
+    # Forests that join the frontier's vertices alike have the same completions, so they move together.
+    forests: dict[Partition, list[tuple[Subset, int]]] = {(): [((), 1)]}
+    for step, (element, frontier) in enumerate(zip(order, frontiers, strict=True)):
+        u, v, weight = edges[element]
+        i, j, groups = frontier.index(u), frontier.index(v), joined_later.pop()
+        staying = [place for place, vertex in enumerate(frontier) if last_use[vertex] > step]
+        following: dict[Partition, list[tuple[Subset, int]]] = defaultdict(list)
+        for partition, members in forests.items():
+            blocks = (*partition, *range(len(partition), len(frontier)))
+            if blocks[i] != blocks[j]:
+                contracted = _canonical(blocks[i] if blocks[p] == blocks[j] else blocks[p] for p in staying)
+                following[contracted] += [((*forest, element), product * weight) for forest, product in members]
+            without = Blocks()
+            for block, group in zip(blocks, groups, strict=True):
+                without.join(block, ~group)
+            if without.find(blocks[i]) == without.find(blocks[j]):  # no bridge, so it may be deleted
+                following[_canonical(blocks[p] for p in staying)] += members
+        forests = following
+    return {tuple(sorted(tree)): product for tree, product in forests[()]}

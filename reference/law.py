@@ -1,0 +1,119 @@
+"""The exact law of an instance: what every kind offers, and the chain rule that they share."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+from sympy import Rational
+
+from ..instances import Instance, Seed, Subset
+from ..instances.base import as_subset, generator
+from ..instances.errors import whole_number
+from .rationals import bernoulli, rational
+
+Ratios = tuple[Sequence[Any], Any]  # integer numerators over one denominator
+
+
+class ExactLaw:
+    """Probabilities as sympy Rationals. `notes` says what was done to the input, if anything."""
+
+    instance: Instance
+    notes: tuple[str, ...] = ()
+
+    def _total(self) -> fmpq:
+        raise NotImplementedError
+
+    def _chance(self, inside: Subset, outside: Subset) -> fmpq:
+        """The probability that a draw holds all of `inside` and none of `outside`."""
+        raise NotImplementedError
+
+    def marginal_ratios(self) -> Ratios:
+        raise NotImplementedError
+
+    def pair_ratios(self, element: int) -> Ratios:
+        """For every element, the probability that a draw holds both it and this one."""
+        raise NotImplementedError
+
+    def pair_nanoseconds(self) -> int:
+        """Roughly what one call of `pair_ratios` costs."""
+        return 0
+
+    def table_size(self) -> int:
+        """How many sets `integer_weights` would go through."""
+        raise NotImplementedError
+
+    def integer_weights(self) -> dict[Subset, int]:
+        """The support, with weights proportional to the probabilities."""
+        raise NotImplementedError
+
+    @cached_property
+    def total(self) -> Rational:
+        """The sum of the weights of all sets."""
+        return rational(self._total())
+
+    @cached_property
+    def marginals(self) -> tuple[Rational, ...]:
+        numerators, denominator = self.marginal_ratios()
+        return tuple(rational(fmpq(numerator, denominator)) for numerator in numerators)
+
+    def probability(self, subset: Iterable[int]) -> Rational:
+        """P(draw = subset)."""
+        inside = as_subset(subset, self.instance.n)
+        if self.instance.k not in (None, len(inside)):
+            return rational(0)
+        return rational(self._chance(inside, tuple(sorted(set(range(self.instance.n)) - set(inside)))))
+
+    def inclusion(self, subset: Iterable[int]) -> Rational:
+        """P(draw ⊇ subset)."""
+        return rational(self._chance(as_subset(subset, self.instance.n), ()))
+
+    def table(self) -> dict[Subset, Rational]:
+        """Every set of positive probability, as a sorted tuple."""
+        weights = self.integer_weights()
+        total = sum(weights.values())
+        probabilities = {weight: rational(fmpq(weight, total)) for weight in set(weights.values())}
+        return {subset: probabilities[weights[subset]] for subset in sorted(weights)}
+
+    def _next_step(self, element: int, inside: Subset, reached: fmpq) -> fmpq:
+        """P(element ∈ draw | the draw holds `inside` and no other earlier element), an event of chance `reached`."""
+        if len(inside) == self.instance.k:
+            return fmpq(0)
+        return self._chance((*inside, element), tuple(sorted(set(range(element)) - set(inside)))) / reached
+
+    def chain_rule(self, subset: Iterable[int]) -> list[Rational]:
+        """For each element in turn, the probability of the subset's choice about it, given the earlier ones."""
+        wanted = as_subset(subset, self.instance.n)
+        factors, reached = [], fmpq(1)
+        for element in range(self.instance.n):
+            step = self._next_step(element, tuple(e for e in wanted if e < element), reached)
+            factors.append(step if element in wanted else 1 - step)
+            if not (reached := reached * factors[-1]):
+                break
+        return list(map(rational, factors))
+
+    def sample(self, size: int = 1, *, rng: Seed = None) -> Any:
+        """Draws by the chain rule with exact random integers: a (size, k) array, or a list if sizes vary."""
+        size, source = whole_number("size", size), generator(rng)
+        # Draws that agree so far share their conditional probabilities.
+        groups: list[tuple[Subset, fmpq, list[int]]] = [((), fmpq(1), list(range(size)))]
+        for element in range(self.instance.n):
+            split = []
+            for inside, reached, members in groups:
+                step = self._next_step(element, inside, reached)
+                taking: tuple[list[int], list[int]] = ([], [])
+                for member, coin in zip(members, bernoulli(step, len(members), source), strict=True):
+                    taking[coin].append(member)
+                split += [
+                    (inside, reached * (1 - step), taking[0]),
+                    ((*inside, element), reached * step, taking[1]),
+                ]
+            groups = [group for group in split if group[2]]
+        drawn = {member: inside for inside, _, members in groups for member in members}
+        if self.instance.k is None:
+            return [np.array(drawn[member], dtype=np.int64) for member in range(size)]
+        return np.array([drawn[member] for member in range(size)], dtype=np.int64).reshape(size, self.instance.k)
+
+    def __repr__(self) -> str:
+        return f"exact({self.instance!r})" + "".join(f"\n  note: {note}" for note in self.notes)

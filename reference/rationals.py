@@ -1,0 +1,83 @@
+"""Between sympy's rationals, which users see, and flint's, which sympy's matrices compute with."""
+
+import math
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from flint import fmpq, fmpq_mat, fmpz_mat
+from sympy import Rational
+
+from ..instances.errors import TooLargeError, about
+
+MOST_SETS = 1_000_000
+MOST_NANOSECONDS = 120 * 10**9
+DIGIT = 2**62
+
+
+def rational(value: Any) -> Rational:
+    value = fmpq(value)
+    return Rational.from_coprime_ints(int(value.p), int(value.q))
+
+
+def as_integers(values: Sequence[Fraction]) -> tuple[list[int], fmpq]:
+    """Coprime integers, and the unit that turns them back into the values."""
+    denominator = math.lcm(*{value.denominator for value in values})
+    integers = [value.numerator * (denominator // value.denominator) for value in values]
+    divisor = math.gcd(*integers) or 1
+    return [integer // divisor for integer in integers], fmpq(divisor, denominator)
+
+
+def identity(size: int) -> fmpz_mat:
+    matrix = fmpz_mat(size, size)
+    for i in range(size):
+        matrix[i, i] = 1
+    return matrix
+
+
+def submatrix(rows: list[list[Any]], kept_rows: Sequence[int], kept_columns: Sequence[int]) -> fmpz_mat:
+    return fmpz_mat(len(kept_rows), len(kept_columns), [rows[i][j] for i in kept_rows for j in kept_columns])
+
+
+def is_semidefinite(matrix: fmpz_mat | fmpq_mat) -> bool:
+    """For a symmetric matrix: no root of det(xI + M) is positive just when no coefficient is negative."""
+    return all(coefficient >= 0 for coefficient in (-matrix).charpoly().coeffs())
+
+
+def require_enumerable(count: int, what: str, size: int = 0) -> None:
+    most = MOST_SETS * 32 // max(size, 32)
+    if count > most:
+        raise TooLargeError(
+            f"there are {about(count)} {what}, past the limit of {most:,} for a table; marginals, "
+            "probability(S), inclusion(S) and sample need no table on graphs and kernels"
+        )
+
+
+def require_affordable(nanoseconds: int, what: str) -> None:
+    if nanoseconds > MOST_NANOSECONDS:
+        raise TooLargeError(
+            f"exact arithmetic on {what} is past the limit of about two minutes of work; entries with fewer "
+            "digits cost less, and Sampler (isowalk sample) draws in floats at any size"
+        )
+
+
+def product_nanoseconds(bits: int) -> int:
+    """Roughly what one multiplication of integers of this length costs."""
+    return 100 + bits * math.isqrt(bits) // 150
+
+
+def bernoulli(probability: fmpq, size: int, rng: np.random.Generator) -> Iterable[bool]:
+    """Independent coins with exactly this probability, from uniform integers alone."""
+    numerator, denominator = int(probability.p), int(probability.q)
+    if denominator == 1:
+        return [bool(numerator)] * size
+    # A uniform number is compared with the probability digit by digit, until two digits differ.
+    base = min(denominator, DIGIT)
+    digit, rest = divmod(numerator * base, denominator)
+    if not rest:
+        return [bool(drawn < digit) for drawn in rng.integers(base, size=size)]
+    return [
+        bool(drawn < digit) or (bool(drawn == digit) and all(bernoulli(fmpq(rest, denominator), 1, rng)))
+        for drawn in rng.integers(base, size=size)
+    ]

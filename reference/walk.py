@@ -1,0 +1,121 @@
+"""The up-down walk as an exact transition matrix."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+from flint import fmpq, fmpq_mat
+from sympy import Rational
+
+from ..instances import InputError, Instance, Subset, TooLargeError
+from ..instances.base import as_subset
+from ..instances.errors import about, brief, whole_number
+from .dispatch import exact
+from .isotropy import copy_counts
+from .rationals import rational
+
+MOST_STATES = 2000
+Moves = dict[Subset, dict[Subset, fmpq]]
+
+
+def _without(subset: Subset, element: int) -> Subset:
+    return tuple(other for other in subset if other != element)
+
+
+def up_down_moves(weights: Mapping[Subset, int], copies: Sequence[int]) -> Moves:
+    """Propose e with probability t_e/|U|; if e is new, drop f from S + e with probability ∝ t_f·μ(S + e - f)."""
+    size = sum(copies)
+    moves: Moves = {}
+    for state in weights:
+        row = moves[state] = defaultdict(fmpq)
+        row[state] = fmpq(sum(copies[e] for e in state), size) if size else fmpq(1)
+        for e, count in enumerate(copies):
+            if count and e not in state:
+                larger = tuple(sorted((*state, e)))
+                odds = {S: copies[f] * weights[S] for f in larger if (S := _without(larger, f)) in weights}
+                total = size * sum(odds.values())
+                for target, odd in odds.items():
+                    row[target] += fmpq(count * odd, total)
+    return moves
+
+
+def down_up_moves(weights: Mapping[Subset, int]) -> Moves:
+    """Drop a uniform element, then add one with probability proportional to the weight of the result."""
+    above: dict[Subset, dict[Subset, int]] = defaultdict(dict)
+    for state, weight in weights.items():
+        for element in state:
+            above[_without(state, element)][state] = weight
+    moves: Moves = {state: defaultdict(fmpq, {} if state else {state: fmpq(1)}) for state in weights}
+    for odds in above.values():
+        total = sum(odds.values())
+        for state in odds:
+            for target, odd in odds.items():
+                moves[state][target] += fmpq(odd, total * len(state))
+    return moves
+
+
+class UpDownWalk:
+    """The walk on an instance's support, with the given copies or else the isotropic ones."""
+
+    def __init__(self, instance: Instance, copies: Sequence[int] | None = None) -> None:
+        self.law = exact(instance)
+        if instance.k is None:
+            raise InputError("the up-down walk needs sets of one size, and this instance's sets vary in size")
+        if self.law.table_size() > 50 * MOST_STATES or len(weights := self.law.integer_weights()) > MOST_STATES:
+            raise TooLargeError(
+                f"the walk has up to {about(self.law.table_size())} states, past the limit of {MOST_STATES:,} for "
+                'an exact transition matrix; Sampler(method="up-down") runs it at any size'
+            )
+        self.copies = (
+            copy_counts(self.law.marginals) if copies is None else tuple(whole_number("copies", t) for t in copies)
+        )
+        if len(self.copies) != instance.n or not all(self.copies[e] for state in weights for e in state):
+            raise InputError(
+                f"copies={brief(self.copies)} must give each of the {instance.n} elements a count, positive if it "
+                "can be drawn"
+            )
+        self.states = tuple(sorted(weights))
+        self.moves = up_down_moves(weights, self.copies)
+
+    @cached_property
+    def _matrix(self) -> fmpq_mat:
+        return fmpq_mat([[self.moves[state].get(target, 0) for target in self.states] for state in self.states])
+
+    @property
+    def matrix(self) -> list[list[Rational]]:
+        """Row i, column j: the probability of a step from `states[i]` to `states[j]`."""
+        return [list(map(rational, row)) for row in self._matrix.tolist()]
+
+    def _as_law(self, vector: fmpq_mat) -> dict[Subset, Rational]:
+        return dict(zip(self.states, map(rational, vector.entries()), strict=True))
+
+    def stationary(self) -> dict[Subset, Rational]:
+        """Solved from the matrix alone."""
+        count = len(self.states)
+        system, ones = self._matrix.transpose(), fmpq_mat(count, 1)
+        for i in range(count):
+            system[i, i] -= 1
+        for j in range(count):
+            system[0, j] = ones[0, 0] = 1
+        try:
+            return self._as_law(system.solve(ones))
+        except ZeroDivisionError:
+            raise InputError(
+                "the walk cannot reach every set from every other, so it has many stationary laws"
+            ) from None
+
+    def law_after(self, steps: int, start: Iterable[int]) -> dict[Subset, Rational]:
+        first = as_subset(start)
+        if first not in self.moves:
+            raise InputError(f"start={first} has probability 0")
+        # Integer products over one denominator spare a gcd for every entry and step.
+        numerators, denominator = self._matrix.numer_denom()
+        vector = fmpq_mat([[int(state == first) for state in self.states]]).numer_denom()[0]
+        for _ in range(whole_number("steps", steps)):
+            vector *= numerators
+        return self._as_law(fmpq_mat(vector) / denominator**steps)
+
+    def distance(self, steps: int, start: Iterable[int]) -> Rational:
+        """Total variation (half the L1 distance) from the target after that many steps."""
+        target = self.law.table()
+        return sum(abs(p - target[state]) for state, p in self.law_after(steps, start).items()) / 2
