@@ -1,0 +1,1 @@
+"""Samplers of determinantal point processes."""

@@ -1,0 +1,99 @@
+"""The exact spectral sampler: choose eigenvectors, then run the chain rule by rejection.
+
+Proposals come from the leverage scores of the chosen eigenvectors, so a draw costs O(k³ log k) whatever n is
+(Barthelmé, Tremblay and Amblard, arXiv 2210.17358).
+"""
+
+import numpy as np
+
+from ...instances import DPP, KDPP, Array
+from ..compiler import compiled
+from ..method import Method
+from ..streams import ALIAS, below, fill_alias, from_alias, stream, uniform
+from .algebra import dot, subtract
+from .spectrum import spectrum
+
+SPANNED = 1e-13  # a relative residual that is rounding, as for an element already drawn
+
+
+@compiled
+def _proposal_tables(vectors: Array) -> Array:
+    n, rank = vectors.shape
+    tables = np.empty(n * rank, ALIAS)
+    labels, work, squares = np.arange(n).astype(np.int32), np.empty(n, np.int32), np.empty((8, n))
+    for first in range(0, rank, 8):  # eight columns share a cache line
+        count = min(8, rank - first)
+        for i in range(n):
+            for j in range(count):
+                squares[j, i] = vectors[i, first + j] ** 2
+        for j in range(count):
+            fill_alias(squares[j], labels, tables[(first + j) * n : (first + j + 1) * n], work)
+    return tables
+
+
+@compiled
+def _draw(vectors: Array, keep: Array, tables: Array, out: Array, key: Array, first: int, stop: Array) -> None:
+    n, rank = vectors.shape
+    width, is_fixed = out.shape[1], keep.shape[1] > 1
+    kept, row = np.empty(width, np.uint64), np.empty(width)
+    free, shadow, pull = np.empty((width, width)), np.empty(width), np.empty(width)
+    for draw in range(len(out)):
+        state = stream(key, first + draw)
+        k = 0
+        for j in range(rank):
+            fraction, state = uniform(state)
+            if fraction < keep[j, width - k if is_fixed else 0]:
+                kept[k] = j
+                k += 1
+                if k == width:
+                    break
+        # The first rows of `free` are an orthonormal basis of what the elements drawn do not span.
+        for i in range(k):
+            for j in range(k):
+                free[i, j] = i == j
+        left = k
+        while left:
+            if stop[0]:
+                return
+            column, state = below(k, state)
+            element, state = from_alias(tables, kept[column] * np.uint64(n), n, state)
+            source = vectors[np.uint64(element)]
+            for j in range(k):
+                row[j] = source[kept[j]]
+            residual = 0.0
+            for i in range(left):
+                shadow[i] = dot(free[i], row, k)
+                residual += shadow[i] ** 2
+            fraction, state = uniform(state)
+            if residual <= max(fraction, SPANNED) * dot(row, row, k):
+                continue
+            left -= 1
+            out[draw, left] = element
+            if left:  # a Householder reflection turns the last row towards the element; that row is dropped
+                length = np.copysign(np.sqrt(residual), shadow[left])
+                shadow[left] += length
+                for j in range(k):
+                    pull[j] = 0
+                for i in range(left + 1):
+                    subtract(pull, -shadow[i], free[i], k)
+                scale = 1 / (length * shadow[left])
+                for i in range(left):
+                    subtract(free[i], shadow[i] * scale, pull, k)
+        for j in range(k, width):
+            out[draw, j] = n
+
+
+class Spectral(Method):
+    name = "spectral"
+
+    def __init__(self, instance: KDPP | DPP) -> None:
+        self._spectrum = spectrum(instance)
+        vectors, keep = self._spectrum.vectors, self._spectrum.keep
+        self.rounding = self._spectrum.rounding
+        self.width = vectors.shape[1] if instance.k is None else instance.k
+        size = keep.sum() if instance.k is None else instance.k
+        self.nanoseconds = 50 + 5 * self.width + 300 * size + size**3
+        self._tables = _proposal_tables(vectors)
+
+    def fill(self, out: Array, key: Array, first: int, stop: Array) -> None:
+        _draw(self._spectrum.vectors, self._spectrum.keep, self._tables, out, key, first, stop)

@@ -1,0 +1,106 @@
+"""A kernel's eigenvalues and eigenvectors, and the law of the eigenvectors that a draw is made from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...instances import DPP, KDPP, Array, IsowalkError
+from ...instances.kernels import FeatureKernel, FunctionKernel, MatrixKernel
+from ..compiler import compiled
+from .geometry import Geometry, pivoted_factor
+
+WELL_CONDITIONED = 1e-6
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """A DPP is a mixture of projections: eigenvector j is kept with probability `keep[j, still needed]`.
+
+    For a DPP of free size, `keep` has one column.
+    """
+
+    vectors: Array  # n × rank
+    keep: Array
+    rounding: float = 0.0
+
+    def marginals(self) -> Array:
+        return np.einsum("ij,ij,j->i", self.vectors, self.vectors, _kept_shares(self.keep))
+
+
+@compiled
+def _keep_table(logs: Array, k: int) -> Array:
+    """λ_j·e_{m-1}(later λ) / e_m(λ_j and later), from elementary symmetric polynomials in log space."""
+    keep = np.zeros((len(logs), k + 1))
+    sums = np.full(k + 1, -np.inf)
+    sums[0] = 0
+    for j in range(len(logs) - 1, -1, -1):
+        for m in range(min(k, len(logs) - j), 0, -1):
+            taking = logs[j] + sums[m - 1]
+            sums[m] = np.logaddexp(sums[m], taking)
+            keep[j, m] = np.exp(taking - sums[m])
+    return keep
+
+
+def _kept_shares(keep: Array) -> Array:
+    needed = np.zeros(keep.shape[1])
+    needed[-1] = 1
+    shares = np.empty(len(keep))
+    for j, chances in enumerate(keep):
+        taken = needed * chances
+        shares[j] = taken.sum()
+        needed -= taken
+        needed[:-1] += taken[1:]
+    return shares
+
+
+def _plain(kernel: MatrixKernel | FeatureKernel, k: int | None) -> tuple[Array, Array] | None:
+    """Log eigenvalues and eigenvectors by LAPACK, unless its absolute error would reach those that matter."""
+    data = kernel.features if isinstance(kernel, FeatureKernel) else kernel.matrix
+    largest = max(data.max(initial=0), -data.min(initial=0))
+    if not 1e-100 < largest < 1e100:
+        return None
+    is_tall = isinstance(kernel, FeatureKernel) and data.shape[0] > data.shape[1]
+    values, vectors = np.linalg.eigh(data.T @ data if is_tall else kernel.matrix)
+    values, vectors = values[::-1], vectors[:, ::-1]
+    if (values[k - 1] if k else 1) < WELL_CONDITIONED * values[0]:
+        return None
+    rank = min(int((values > 1e-15 * values[0]).sum()), getattr(kernel, "rank", len(values)))
+    values, vectors = values[:rank], vectors[:, :rank]
+    return np.log(values), data @ (vectors / np.sqrt(values)) if is_tall else vectors
+
+
+def _graded(kernel: MatrixKernel | FeatureKernel, k: int | None) -> tuple[Array, Array, float]:
+    """The same with a small relative error in every eigenvalue: a pivoted factor, then Jacobi's SVD."""
+    from scipy.linalg.lapack import dgejsv
+
+    geometry = Geometry.of(kernel)
+    factor = pivoted_factor(geometry, kernel.n)
+    rows = factor.rows * np.exp(geometry.log_quality / 2)[:, None]
+    if not rows.size:
+        return np.zeros(0), rows, 0.0
+    log_pivots = 2 * np.log(abs(rows[factor.pivots, np.arange(rows.shape[1])])) - geometry.log_unit
+    rounding = factor.rounding(k) if k else float((factor.errors * np.exp(np.minimum(log_pivots, 0))).max())
+    values, vectors, _, work, _, status = dgejsv(rows, joba=2, jobu=0, jobv=3, jobr=0, jobp=0)
+    if status:
+        raise IsowalkError("the singular value decomposition of the kernel did not converge")
+    present = values > 0
+    return (
+        2 * (np.log(values[present]) + np.log(work[0] / work[1])) - geometry.log_unit,
+        vectors[:, present],
+        rounding,
+    )
+
+
+def spectrum(instance: KDPP | DPP) -> Spectrum:
+    kernel = instance.kernel.formed if isinstance(instance.kernel, FunctionKernel) else instance.kernel
+    if instance.k == 0 or not instance.n:
+        return Spectrum(np.zeros((instance.n, 0)), np.zeros((0, 1)))
+    if isinstance(instance, DPP) and instance.is_marginal:
+        values, vectors = np.linalg.eigh(kernel.matrix)
+        present = slice(instance.n - instance.kernel.rank, None)
+        values = np.where(values > 1 - instance.kernel.noise, 1, values)
+        return Spectrum(np.ascontiguousarray(vectors[:, present]), values[present, None].copy())
+    plain = _plain(kernel, instance.k)
+    logs, vectors, rounding = (*plain, 0.0) if plain else _graded(kernel, instance.k)
+    keep = _keep_table(logs, instance.k) if instance.k else np.exp(-np.logaddexp(0, -logs))[:, None]
+    return Spectrum(np.ascontiguousarray(vectors), keep, rounding)

@@ -1,0 +1,178 @@
+"""The up-down walk on any law of k-subsets, through its oracle.
+
+The steps are compiled and remember every weight that they have asked for. They return to Python only for a
+set that they have not seen, so a `Table` never leaves compiled code.
+"""
+
+import math
+import sys
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ..instances import Array, Bases, Subset, Table
+from ..instances.oracles import OracleInstance
+from .compiler import compiled, compiled_step
+from .listed import as_arrays, can_list, log_weights
+from .streams import below, choose, stream
+from .walk import Walk, log_binomial
+
+MEMO = np.dtype([("code", "u8"), ("value", "f8")])
+CURSOR = np.dtype(
+    [("row", "i8"), ("step", "i8"), ("waiting", "i8"), ("a", "u8"), ("b", "u8"), ("c", "u8"), ("d", "u8")]
+)
+LARGEST_MEMO = 2**21
+
+
+@compiled_step
+def _slot(memo: Array, code: np.uint64) -> np.uint64:
+    """Where a set's code is, or would go. A set's code is the sum of random codes of its elements."""
+    mask = np.uint64(len(memo) - 1)
+    slot = code & mask
+    while memo[slot].code != code and memo[slot].code != 0:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
+@compiled
+def _remember(memo: Array, codes: Array, values: Array) -> None:
+    for i in range(len(codes)):
+        entry = memo[_slot(memo, codes[i])]
+        entry.code, entry.value = codes[i], values[i]
+
+
+@compiled
+def _resume(
+    memo: Array,
+    is_complete: bool,
+    codes: Array,
+    copies: Array,
+    owners: Array,
+    start: Array,
+    steps: int,
+    out: Array,
+    key: Array,
+    first: int,
+    cursors: Array,
+    larger: Array,
+    logs: Array,
+) -> int:
+    """Walk on until done (0), or until `logs` has that many NaNs: the unknown weights of `larger` less one."""
+    k, cursor = len(start), cursors[0]
+    state = cursor.a, cursor.b, cursor.c, cursor.d
+    while cursor.row < len(out):
+        if cursor.step == 0 and not cursor.waiting:
+            state = stream(key, first + cursor.row)
+            for i in range(k):
+                larger[i] = start[i]
+        while cursor.step < steps:
+            if not cursor.waiting:
+                copy, state = below(len(owners), state)
+                larger[k] = owners[copy]
+            total, is_member = codes[larger[k]], False
+            for i in range(k):
+                total += codes[larger[i]]
+                is_member |= larger[i] == larger[k]
+            if is_member:
+                cursor.step += 1
+                continue
+            unknown, top = 0, -np.inf
+            for i in range(k + 1):
+                code = total - codes[larger[i]]
+                entry = memo[_slot(memo, code)]
+                if entry.code == code:
+                    logs[i] = entry.value
+                elif is_complete:
+                    logs[i] = -np.inf
+                elif cursor.waiting:
+                    entry.code, entry.value = code, logs[i]
+                else:
+                    logs[i] = np.nan
+                    unknown += 1
+                top = max(top, logs[i])
+            cursor.waiting = unknown
+            if unknown:
+                cursor.a, cursor.b, cursor.c, cursor.d = state
+                return unknown
+            for i in range(k + 1):
+                logs[i] = copies[larger[i]] * np.exp(logs[i] - top)
+            dropped, state = choose(logs, k + 1, state)
+            larger[dropped] = larger[k]
+            cursor.step += 1
+        for i in range(k):
+            out[cursor.row, i] = larger[i]
+        cursor.row, cursor.step = cursor.row + 1, 0
+    return 0
+
+
+class OracleWalk(Walk):
+    is_compiled = False
+
+    def __init__(
+        self,
+        log_weight: Callable[[Subset], float],
+        start: Subset,
+        overestimates: Array,
+        possible: Array,
+        tolerance: float,
+        guarantee: str,
+        surprise: float,
+        listed: dict[Subset, float] | None = None,
+    ) -> None:
+        self._log_weight, self._is_complete = log_weight, listed is not None
+        self.has_marginals = self._is_complete
+        self.start = np.array(start, np.int64)
+        self.step_nanoseconds = (len(start) + 1) * (20 if listed else 2000)
+        self._plan(overestimates, possible, tolerance, guarantee, surprise)
+        self._codes = np.random.default_rng(0).integers(1, 2**64, len(possible), np.uint64)
+        if listed:
+            self._memo = np.zeros(4 << len(listed).bit_length(), MEMO)
+            codes = self._codes[np.array(list(listed), np.int64)].sum(axis=1, dtype=np.uint64)
+            _remember(self._memo, codes, np.array(list(listed.values())))
+
+    def _start_at(self, start: Array) -> bool:
+        return self._log_weight(tuple(start.tolist())) > -math.inf
+
+    def fill(self, out: Array, key: Array, first: int, stop: Array) -> None:
+        k = self.width
+        slots = min(LARGEST_MEMO, 4 * (k + 1) * (self.steps + 1) * len(out)) + 8 * k
+        memo = self._memo if self._is_complete else np.zeros(1 << slots.bit_length(), MEMO)
+        larger, logs, stored = np.empty(k + 1, np.int64), np.empty(k + 1), 0
+        arguments = (memo, self._is_complete, self._codes, self.copies, self.owners, self.start, self.steps)
+        cursors = np.zeros(1, CURSOR)
+        while unknown := _resume(*arguments, out, key, first, cursors, larger, logs):
+            elements = larger.tolist()
+            ordered = sorted(elements)
+            for i, value in enumerate(logs.tolist()):
+                if math.isnan(value):
+                    place = ordered.index(elements[i])
+                    logs[i] = self._log_weight((*ordered[:place], *ordered[place + 1 :]))
+            if (stored := stored + unknown) > len(memo) // 2:
+                memo[:], stored = 0, k + 1
+
+
+def _look_up(listed: dict[Subset, float], subset: Subset) -> float:
+    return listed.get(subset, -math.inf)
+
+
+def oracle_walk(instance: Table | OracleInstance, tolerance: float, bound: str) -> OracleWalk:
+    """The walk, with the best guarantee that what is known of the law allows."""
+    n, k = instance.n, instance.k or 0
+    is_rayleigh = getattr(instance, "strongly_rayleigh", False) or min(k, n - k) <= 1
+    is_log_concave = isinstance(instance, Bases) or (
+        instance.is_log_concave if isinstance(instance, Table) else is_rayleigh
+    )
+    guarantee = "none" if not is_log_concave else bound if is_rayleigh else "proved"
+    if can_list(instance):
+        listed = log_weights(instance)
+        sets, probabilities = as_arrays(listed, n)
+        marginals = np.bincount(sets.ravel(), np.repeat(probabilities, k), n)
+        possible = np.bincount(sets.ravel(), minlength=n) > 0
+        start, surprise = max(listed, key=listed.__getitem__), -math.log(probabilities.max())
+        log_weight = partial(_look_up, listed)
+        return OracleWalk(log_weight, start, marginals, possible, tolerance, guarantee, surprise, listed)
+    assert isinstance(instance, OracleInstance)
+    # Of a density's start we know only that log-weights are floats.
+    surprise = sys.float_info.max if guarantee == "proved" and not isinstance(instance, Bases) else log_binomial(n, k)
+    return OracleWalk(instance.log_weight, instance.start, np.ones(n), np.ones(n, bool), tolerance, guarantee, surprise)

@@ -1,0 +1,136 @@
+"""`Sampler`: preprocess once, then draw in batches."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ..instances import Array, InputError, Instance, MixingWarning, Seed, TooLargeError
+from ..instances.base import as_subset, generator, require_instance
+from ..instances.errors import number_between, one_of, whole_number
+from .choice import prepare
+from .method import Method, Progress, draw_batch
+from .streams import new_key
+from .walk import Walk
+
+MOST_ENTRIES = 2**30
+GUARANTEES = {
+    "exact": "exact, up to the rounding of floats",
+    "measured": "within total variation {tolerance:g} by a step count calibrated on small cases: measured, not proved",
+    "proved": "within total variation {tolerance:g} by a proved bound on the mixing time",
+    "none": "mixing is not guaranteed, since the law is not known to be strongly Rayleigh or log-concave",
+}
+
+
+class Sampler:
+    """Independent draws from an instance.
+
+    `method` is "auto" or one that `methods_for(instance)` lists. An up-down walk takes enough steps to come
+    within `tolerance` in total variation, by the calibrated count (`bound="measured"`) or by the slower one
+    with a proof (`bound="proved"`). `rng` seeds the calls of `sample` that bring no `rng` of their own.
+    """
+
+    def __init__(
+        self,
+        instance: Instance,
+        method: str = "auto",
+        *,
+        tolerance: float = 1e-6,
+        bound: str = "measured",
+        rng: Seed = None,
+    ) -> None:
+        self.instance = require_instance(instance)
+        self.tolerance = number_between("tolerance", tolerance, 0, 1)
+        one_of("bound", bound, ("measured", "proved"))
+        self._rng = generator(rng)
+        self._method = prepare(instance, method, self.tolerance, bound)
+        if self.guarantee == "none":
+            warnings.warn(GUARANTEES["none"], MixingWarning, stacklevel=2)
+
+    @property
+    def method(self) -> str:
+        return self._method.name
+
+    @property
+    def guarantee(self) -> str:
+        """One of "exact", "proved", "measured" and "none"."""
+        return self._method.guarantee
+
+    @property
+    def steps(self) -> int | None:
+        """The walk's steps for one draw; None for an exact method."""
+        return getattr(self._method, "steps", None)
+
+    @property
+    def copies(self) -> Array:
+        """The walk's t_e."""
+        return self._walk.copies.copy()
+
+    @property
+    def overestimates(self) -> Array:
+        """The walk's u_e: the marginals themselves where those are cheap."""
+        return self._walk.overestimates.copy()
+
+    @property
+    def has_marginals(self) -> bool:
+        """Whether `overestimates` are the marginals."""
+        return self._walk.has_marginals
+
+    @property
+    def rounding(self) -> float:
+        """An estimate of the distance that floats add on an ill-conditioned kernel; otherwise near 0."""
+        return self._method.rounding
+
+    @property
+    def nanoseconds(self) -> float:
+        """A rough cost of one draw, from a formula and not from a clock."""
+        return self._method.nanoseconds
+
+    @property
+    def description(self) -> str:
+        steps = "" if self.steps is None else f", {self.steps:,} steps a draw"
+        rounding = self.rounding
+        caveat = (
+            f"; the kernel is ill-conditioned, so rounding may add about {rounding:.0e}"
+            if rounding > min(self.tolerance, 1e-9)
+            else ""
+        )
+        return f"{self.method}{steps}: {GUARANTEES[self.guarantee].format(tolerance=self.tolerance)}{caveat}"
+
+    @property
+    def _walk(self) -> Walk:
+        if not isinstance(self._method, Walk):
+            raise InputError(f'this sampler\'s method is {self.method!r}, which is no walk: use method="up-down"')
+        return self._method
+
+    def _draw(self, method: Method, size: int, rng: Seed, workers: int, progress: Progress | None = None) -> Array:
+        size, workers = whole_number("size", size), whole_number("workers", workers, 1)
+        if size * max(method.width, 1) > MOST_ENTRIES:
+            raise TooLargeError(
+                f"size={size:,} draws of {method.width:,} elements are past the limit of {MOST_ENTRIES:,} "
+                "numbers in one batch: draw several batches"
+            )
+        return draw_batch(method, size, new_key(self._rng if rng is None else generator(rng)), workers, progress)
+
+    def sample(self, size: int = 1, *, rng: Seed = None, workers: int = 1, progress: Progress | None = None) -> Any:
+        """A (size, k) array with a sorted draw in each row, or a list of arrays if the draws vary in size.
+
+        The result does not depend on `workers`, the number of threads. `progress` is told each piece's size.
+        """
+        rows = self._draw(self._method, size, rng, workers, progress)
+        if self.instance.k is not None:
+            return rows
+        present = rows < self.instance.n
+        flat, ends = rows[present], np.cumsum(present.sum(axis=1)).tolist()
+        return [flat[begin:end] for begin, end in zip([0, *ends], ends, strict=False)]
+
+    def walk(
+        self, size: int, *, steps: int, start: Iterable[int] | None = None, rng: Seed = None, workers: int = 1
+    ) -> Array:
+        """Where `size` independent walks stand after `steps` steps from `start`, to study convergence."""
+        first = None if start is None else as_subset(start, self.instance.n)
+        return self._draw(self._walk.variant(whole_number("steps", steps), first), size, rng, workers)
+
+    def __repr__(self) -> str:
+        return f"<Sampler: {self.description}>"

@@ -1,0 +1,26 @@
+"""Weights of any magnitude, moved into the range where sums and ratios of floats are safe."""
+
+import numpy as np
+
+from ..instances import Array, TooLargeError
+
+WIDEST_GAP = 100.0  # e^-100 is far below any tolerance, even times the square of the number of elements
+WIDEST_RANGE = 1340.0
+
+
+def narrowed(logs: Array) -> Array:
+    """The logarithms centred on 0, with any gap between neighbouring values cut to what can still matter."""
+    finite = logs[np.isfinite(logs)]
+    if not finite.size:
+        return logs
+    low, high = finite.min(), finite.max()
+    if high - low <= WIDEST_RANGE:
+        return logs - (low + high) / 2
+    levels = np.unique(finite)
+    removed = np.concatenate([[0], np.cumsum(np.maximum(np.diff(levels) - WIDEST_GAP, 0))])
+    if high - low - removed[-1] > WIDEST_RANGE:
+        raise TooLargeError(
+            f"the weights fill {(high - low) / np.log(10):.0f} orders of magnitude without a wide gap, past the "
+            f"limit of {WIDEST_RANGE / np.log(10):.0f} for sampling in floats; exact(instance).sample has none"
+        )
+    return narrowed(logs - removed[np.searchsorted(levels, logs)])

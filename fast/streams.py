@@ -1,0 +1,126 @@
+"""Random numbers inside compiled code: a xoshiro256++ stream for each draw (Blackman and Vigna).
+
+A draw's stream depends only on the call's key and the draw's number, so neither batching nor threads change
+the output. The state is a tuple, which stays in registers.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ..instances import Array
+from .compiler import compiled, compiled_step
+
+State = tuple[Any, Any, Any, Any]
+U64 = np.uint64
+ALIAS = np.dtype([("keep", np.float64), ("own", np.int32), ("other", np.int32)])
+
+
+def new_key(rng: np.random.Generator) -> Array:
+    return rng.integers(2**64, size=4, dtype=np.uint64)
+
+
+@compiled_step
+def _scramble(x: Any) -> Any:
+    x = (x ^ (x >> U64(30))) * U64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> U64(27))) * U64(0x94D049BB133111EB)
+    return x ^ (x >> U64(31))
+
+
+@compiled_step
+def stream(key: Array, draw: int) -> State:
+    step = U64(draw) * U64(0x9E3779B97F4A7C15)
+    return (
+        _scramble(key[0] + step),
+        _scramble(key[1] + step),
+        _scramble(key[2] + step),
+        _scramble(key[3] + step),
+    )
+
+
+@compiled_step
+def bits(state: State) -> tuple[Any, State]:
+    a, b, c, d = state
+    total = a + d
+    result = ((total << U64(23)) | (total >> U64(41))) + a
+    c ^= a
+    d ^= b
+    return result, (a ^ d, b ^ c, c ^ (b << U64(17)), (d << U64(45)) | (d >> U64(19)))
+
+
+@compiled_step
+def uniform(state: State) -> tuple[float, State]:
+    value, state = bits(state)
+    return np.int64(value >> U64(11)) * 2.0**-53, state
+
+
+@compiled_step
+def below(count: int, state: State) -> tuple[Any, State]:
+    """⌊count · bits / 2^64⌋ for a count under 2^32, so each value's probability is right to 2^-64."""
+    value, state = bits(state)
+    low = ((value & U64(0xFFFFFFFF)) * U64(count)) >> U64(32)
+    return ((value >> U64(32)) * U64(count) + low) >> U64(32), state
+
+
+@compiled_step
+def choose(weights: Array, count: int, state: State) -> tuple[int, State]:
+    """One of the first `count` places, in proportion to its weight; never one of weight zero."""
+    total = 0.0
+    for place in range(count):
+        total += weights[place]
+    fraction, state = uniform(state)
+    rest, chosen = fraction * total, 0
+    for place in range(count):
+        if weights[place] > 0:
+            chosen = place
+            rest -= weights[place]
+            if rest < 0:
+                break
+    return chosen, state
+
+
+@compiled
+def fill_alias(weights: Array, labels: Array, table: Array, work: Array) -> None:
+    """Walker's table: cell i gives `own` with probability `keep`, else `other`. `work` is scratch."""
+    count = len(weights)
+    heaviest = np.argmax(weights)
+    top = weights[heaviest]
+    total = 0.0
+    for i in range(count):
+        total += weights[i] / top
+    small, large = 0, count
+    for i in range(count):
+        keep = weights[i] / top * (count / total)
+        table[i].keep, table[i].own, table[i].other = keep, labels[i], labels[heaviest]
+        # Both ends are written and one is kept, since a branch here could not be predicted.
+        work[small] = work[large - 1] = i
+        small += keep < 1
+        large -= keep >= 1
+    while small > 0 and large < count:
+        short, tall = work[small - 1], work[large]
+        table[short].other = labels[tall]
+        table[tall].keep = (table[tall].keep + table[short].keep) - 1
+        spent = table[tall].keep < 1
+        work[small - 1] = tall
+        small -= not spent
+        large += spent
+
+
+@compiled_step
+def from_alias(table: Array, first: Any, count: int, state: State) -> tuple[Any, State]:
+    offset, state = below(count, state)
+    fraction, state = uniform(state)
+    cell = table[U64(first) + offset]
+    own, other = cell.own, cell.other
+    return (own if fraction < cell.keep else other), state
+
+
+def alias_table(weights: Array) -> Array:
+    table = np.empty(len(weights), ALIAS)
+    fill_alias(
+        np.array(weights, float),
+        np.arange(len(weights), dtype=np.int32),
+        table,
+        np.empty(len(weights), np.int32),
+    )
+    return table

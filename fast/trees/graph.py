@@ -1,0 +1,72 @@
+"""A graph as the compiled samplers want it: no loops, no zero weights, weights of a safe size."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ...instances import Array, SpanningTrees
+from ..compiler import compiled, compiled_step
+from ..scales import narrowed
+
+
+class Graph:
+    def __init__(self, instance: SpanningTrees) -> None:
+        self.instance, self.size = instance, instance.k + 1
+        ends, weights = instance.edges, instance.weights
+        self.usable = (ends[:, 0] != ends[:, 1]) & (weights > 0)
+        self.elements = np.flatnonzero(self.usable)
+        if len(self.elements) < instance.n:
+            ends, weights = ends[self.elements], weights[self.elements]
+        self.ends = ends.astype(np.int32)
+        low, high = (weights.min(), weights.max()) if len(weights) else (1, 1)
+        self.is_weighted = low != high
+        self.weights = weights.copy() if low > 1e-100 and high < 1e100 else np.exp(narrowed(np.log(weights)))
+
+    @cached_property
+    def heaviest_tree(self) -> Array:
+        order = np.argsort(-self.weights) if self.is_weighted else np.arange(len(self.weights))
+        return greedy_forest(self.size, self.ends, order)
+
+
+@compiled_step
+def find(parent: Array, vertex: int) -> int:
+    while parent[vertex] != vertex:
+        parent[vertex] = parent[parent[vertex]]
+        vertex = parent[vertex]
+    return vertex
+
+
+@compiled
+def greedy_forest(size: int, ends: Array, order: Array) -> Array:
+    """Kruskal's algorithm: the edges that close no cycle when taken in this order."""
+    parent = np.arange(size)
+    chosen = np.empty(size - 1, np.int64)
+    count = 0
+    for edge in order:
+        if count == size - 1:
+            break
+        a, b = find(parent, np.int64(ends[edge, 0])), find(parent, np.int64(ends[edge, 1]))
+        if a != b:
+            parent[max(a, b)] = min(a, b)
+            chosen[count] = edge
+            count += 1
+    return chosen[:count]
+
+
+@compiled
+def edges_to_root(size: int, ends: Array) -> Array:
+    """For a spanning tree, each vertex's edge towards vertex 0, found by peeling leaves."""
+    degree, edge_of = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    for edge in range(len(ends)):
+        for side in range(2):
+            degree[ends[edge, side]] += 1
+            edge_of[ends[edge, side]] ^= edge
+    for leaf in range(1, size):
+        vertex = leaf
+        while vertex != 0 and degree[vertex] == 1:
+            edge = edge_of[vertex]
+            degree[vertex] = 0
+            vertex = ends[edge, 0] + ends[edge, 1] - vertex
+            degree[vertex] -= 1
+            edge_of[vertex] ^= edge
+    return edge_of

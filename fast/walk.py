@@ -1,0 +1,84 @@
+"""What the up-down walks share: the copies of each element, and the number of steps.
+
+Anari, Liu and Vuong, "Optimal Sublinear Sampling of Spanning Trees and Determinantal Point Processes via
+Average-Case Entropic Independence", FOCS 2022.
+"""
+
+import copy
+import math
+from typing import Self
+
+import numpy as np
+
+from ..instances import Array, InputError, Subset
+from .method import Method
+
+# benchmarks/calibrate.py searches for the slowest instance; this keeps a margin of 1.25 over it.
+STEP_FACTOR = 2.7
+
+
+def copy_counts(overestimates: Array, possible: Array) -> Array:
+    """t_e = ⌈n·u_e/K⌉, and at least 1 for every element that can be drawn, however rarely."""
+    total = overestimates.sum()
+    shares = overestimates * (len(overestimates) / total) if total else overestimates
+    # Without the slack, a share that is an integer but for rounding would get one copy too many.
+    return np.maximum(np.ceil(shares * (1 - 1e-9)), 1).astype(np.int64) * possible
+
+
+def measured_steps(k: int, k_star: float, tolerance: float) -> int:
+    """For a strongly Rayleigh law, where K* = |U|·max p_e/t_e."""
+    return math.ceil(STEP_FACTOR * k_star * math.log(max(k / tolerance, 100))) if k else 0
+
+
+def proved_steps(size: int, surprise: float, tolerance: float) -> int:
+    """For a log-concave law, from a start of probability e^-surprise or more on the `size` copies.
+
+    Cryan, Guo and Mousa: a step that proposes one of the r copies outside the set shrinks the relative
+    entropy by 1 - 1/r. Ours does so with probability r/|U|, which leaves 1 - 1/|U|. Pinsker does the rest.
+    """
+    return math.ceil(size * max(0.0, math.log(max(surprise, 1.0)) - math.log(2) - 2 * math.log(tolerance)))
+
+
+class Walk(Method):
+    name = "up-down"
+    overestimates: Array
+    has_marginals = True  # the overestimates are the marginals themselves
+    copies: Array
+    owners: Array  # the element of each copy
+    start: Array
+    steps: int
+    step_nanoseconds: float
+
+    def _plan(self, overestimates: Array, possible: Array, tolerance: float, guarantee: str, surprise: float) -> None:
+        """`surprise` bounds -ln μ(start) from above."""
+        self.guarantee, self.width, self.overestimates = guarantee, len(self.start), overestimates
+        self.copies = copy_counts(overestimates, possible & (self.width > 0))
+        self.owners = np.repeat(np.arange(len(possible), dtype=np.int32), self.copies)
+        size = len(self.owners)
+        if guarantee == "measured":
+            k_star = size * (overestimates / np.maximum(self.copies, 1)).max(initial=0)
+            self._set_steps(measured_steps(self.width, k_star, tolerance))
+        else:
+            self._set_steps(proved_steps(size, surprise + np.log(self.copies[self.start]).sum(), tolerance))
+
+    def _set_steps(self, steps: int) -> None:
+        self.steps = steps
+        self.nanoseconds = (steps + self.width + 1) * self.step_nanoseconds
+
+    def _start_at(self, start: Array) -> bool:
+        """Take this start if it lies in the support."""
+        raise NotImplementedError
+
+    def variant(self, steps: int, start: Subset | None) -> Self:
+        """The same walk for another number of steps, perhaps from another start."""
+        walk = copy.copy(self)
+        walk._set_steps(steps)
+        if start is not None:
+            walk.start = np.array(start, np.int64)
+            if len(start) != self.width or not self.copies[walk.start].all() or not walk._start_at(walk.start):
+                raise InputError(f"start={start} has probability 0, at least in floats")
+        return walk
+
+
+def log_binomial(n: int, k: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
