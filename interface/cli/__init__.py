@@ -1,0 +1,35 @@
+"""The `isowalk` command. Each command imports what it needs when it runs, so that `--help` is instant."""
+
+import sys
+
+import typer
+
+from .. import __version__
+from .exact import exact
+from .sample import sample
+from .verify import verify
+
+app = typer.Typer(
+    help="Tells whether a sampler of random spanning trees or determinantal point processes is right.\n\n"
+    "Exit codes: 0 pass, 1 fail, 2 bad usage or input, 3 inconclusive.",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (verify, sample, exact):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _options(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+    if version:
+        print(f"isowalk {__version__}")
+        raise typer.Exit
+
+
+def main() -> None:
+    sys.set_int_max_str_digits(0)  # exact answers can be longer than Python prints by default
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    app()

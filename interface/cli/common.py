@@ -1,0 +1,97 @@
+"""What the commands share: options, errors, progress bars and output."""
+
+import json
+import os
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from ..instances import Instance
+
+BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
+
+File = Annotated[Path, typer.Argument(help="A graph or a kernel: text, CSV, JSON, GraphML, GML, .mtx, .npy or .npz.")]
+K = Annotated[int | None, typer.Option("--k", help="Read a matrix as the kernel of a k-DPP.")]
+Kind = Annotated[
+    str | None, typer.Option(help="What a table is: edges, adjacency, kernel, marginal-kernel or features.")
+]
+Weight = Annotated[str | None, typer.Option(help="The edge attribute or column that holds the weights.")]
+Unweighted = Annotated[bool, typer.Option("--unweighted", help="Ignore all edge weights.")]
+ReverseEdges = Annotated[str | None, typer.Option(help="For edges listed in both directions: merge or keep.")]
+LargestComponent = Annotated[bool, typer.Option("--largest-component", help="Drop the rest of a disconnected graph.")]
+SeedOption = Annotated[int | None, typer.Option("--seed", min=0, help="Makes the run repeatable.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+READING_OPTIONS = ("k", "kind", "weight", "unweighted", "reverse_edges", "largest_component")
+
+
+def read_instance(context: typer.Context, file: Path) -> "Instance":
+    """With the reading options of the command that is running."""
+    from ..instances import read
+
+    return read(file, **{name: context.params[name] for name in READING_OPTIONS})
+
+
+def tell(text: str) -> None:
+    """To standard error, so that standard output holds results only."""
+    from ..instances.errors import as_plain_text
+
+    print(as_plain_text(text), file=sys.stderr)
+
+
+@contextmanager
+def clean_errors() -> Iterator[None]:
+    """Exit code 1 means that a sampler is wrong, so nothing else may end with it."""
+    from ..instances import IsowalkError
+
+    warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+    try:
+        yield
+        sys.stdout.flush()
+    except typer.Exit:
+        raise
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits
+        raise typer.Exit(CLOSED_PIPE) from None
+    except KeyboardInterrupt:
+        tell("interrupted")
+        raise typer.Exit(INTERRUPTED) from None
+    except (IsowalkError, OSError, MemoryError) as error:
+        tell(f"error: {'out of memory. ' if isinstance(error, MemoryError) else ''}{error}")
+        raise typer.Exit(BAD_INPUT) from None
+    except Exception:
+        tell(f"{traceback.format_exc()}error: this is a fault in isowalk, and no verdict on your sampler")
+        raise typer.Exit(BAD_INPUT) from None
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """A function of the stage and the share done. It draws on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("preparing", total=1)
+        yield lambda stage, done: bar.update(task, description=stage, completed=done)
+
+
+def print_json(data: Any) -> None:
+    print(json.dumps(data, allow_nan=False))
+
+
+def element_labels(instance: "Instance") -> list[Any] | None:
+    """For a graph, each element's pair of vertex labels."""
+    from ..instances import SpanningTrees
+    from ..instances.trees import label_to_json
+
+    return [label_to_json(pair) for pair in instance.labelled_edges] if isinstance(instance, SpanningTrees) else None

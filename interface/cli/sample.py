@@ -1,0 +1,73 @@
+"""`isowalk sample`."""
+
+import json
+import sys
+from typing import Annotated
+
+import typer
+
+from . import common
+
+ENTRIES_AT_ONCE = 2**21
+
+
+def sample(
+    context: typer.Context,
+    file: common.File,
+    size: Annotated[int, typer.Option(min=0, help="How many draws.")] = 1,
+    method: Annotated[str, typer.Option(help="auto, up-down, wilson, spectral or table.")] = "auto",
+    tolerance: Annotated[float, typer.Option(help="The up-down walk's distance from the law.")] = 1e-6,
+    bound: Annotated[str, typer.Option(help="The walk's step count: measured or proved.")] = "measured",
+    pairs: Annotated[bool, typer.Option("--pairs", help="Print each tree as a JSON list of vertex pairs.")] = False,
+    jobs: Annotated[int, typer.Option(min=1, help="Threads; the draws do not depend on it.")] = 1,
+    k: common.K = None,
+    kind: common.Kind = None,
+    weight: common.Weight = None,
+    unweighted: common.Unweighted = False,
+    reverse_edges: common.ReverseEdges = None,
+    largest_component: common.LargestComponent = False,
+    seed: common.SeedOption = None,
+    as_json: common.Json = False,
+) -> None:
+    """Print draws, one a line, as element numbers from 0."""
+    with common.clean_errors(), common.progress_bar() as progress:
+        import secrets
+
+        from ..fast import Sampler
+        from ..instances import InputError
+
+        instance = common.read_instance(context, file)
+        edges = common.element_labels(instance) if pairs or as_json else None
+        if pairs and edges is None:
+            raise InputError("--pairs needs a graph")
+        seed = secrets.randbits(32) if seed is None else seed
+        sampler = Sampler(instance, method, tolerance=tolerance, bound=bound, rng=seed)
+        names = [json.dumps(edge) for edge in edges or ()] if pairs else list(map(str, range(instance.n)))
+        is_bracketed = as_json or pairs
+        separator, done = ", " if is_bracketed else " ", 0
+
+        def advance(count: int) -> None:
+            nonlocal done
+            progress("sampling", (done := done + count) / size)
+
+        # Batches are written as they come, so memory does not grow with the size.
+        at_once = max(ENTRIES_AT_ONCE // max(instance.n if instance.k is None else instance.k, 1), jobs)
+        opening = '{"samples": [' if as_json else ""
+        for first in range(0, size, at_once):
+            batch = sampler.sample(min(at_once, size - first), workers=jobs, progress=advance)
+            rows = batch.tolist() if instance.k is not None else (row.tolist() for row in batch)
+            lines = (separator.join([names[e] for e in row]) for row in rows)
+            lines = (f"[{line}]" if is_bracketed or not line else line for line in lines)
+            sys.stdout.write((", " if first else opening) + ", ".join(lines) if as_json else "\n".join(lines) + "\n")
+        if as_json:
+            facts: dict[str, object] = {
+                "method": sampler.method,
+                "steps": sampler.steps,
+                "guarantee": sampler.guarantee,
+                "seed": seed,
+            }
+            facts |= {"description": sampler.description, "n": instance.n, "k": instance.k, "edges": edges}
+            print(("" if size else opening) + "], " + json.dumps(facts)[1:])
+        else:
+            sys.stdout.flush()
+            common.tell(f"{sampler.description} (seed {seed})")

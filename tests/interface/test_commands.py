@@ -1,0 +1,53 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import networkx as nx
+import pytest
+from helpers import DIAMOND_EDGES, run
+
+
+@pytest.fixture
+def diamond():
+    Path("diamond.txt").write_text("".join(f"{u} {v}\n" for u, v in DIAMOND_EDGES))
+    return "diamond.txt"
+
+
+def test_exact(diamond):
+    result = json.loads(run("exact", diamond, "--json").stdout)
+    assert (result["total"], result["marginals"]) == ("8", ["5/8"] * 4 + ["1/2"])
+    assert "edge (0, 2): 1/2" in run("exact", diamond).stdout
+
+
+def test_sample_is_repeatable_in_every_form(diamond):
+    lines = run("sample", diamond, "--size", 30, "--seed", 4).stdout.splitlines()
+    result = run("sample", diamond, "--size", 30, "--seed", 4, "--json", "--jobs", 2)
+    trees = json.loads(result.stdout)["samples"]
+    assert trees == [list(map(int, line.split())) for line in lines]
+    assert all(nx.is_tree(nx.Graph([DIAMOND_EDGES[e] for e in tree])) for tree in trees)
+    assert not result.stderr
+    pairs = run("sample", diamond, "--size", 30, "--seed", 4, "--pairs").stdout.splitlines()
+    assert json.loads(pairs[0]) == [list(DIAMOND_EDGES[e]) for e in trees[0]]
+
+
+def test_verify_one_instance(diamond):
+    result = run("verify", "--instance", diamond, "--seed", 1)
+    assert result.returncode == 0
+    assert "marginal-preservation" in result.stdout
+    assert "seed 1" in result.stdout
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [("exact", "absent.txt"), ("sample", "diamond.txt", "--k", 2), ("sample",), ("verify", "--alpha", 2)],
+)
+def test_bad_input_exits_with_2(diamond, arguments):
+    result = run(*arguments)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "Traceback" not in result.stderr
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, isowalk.cli; print({'numpy', 'sympy', 'numba', 'hypothesis'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,88 @@
+"""Evidence put into words and figures."""
+
+import numpy as np
+
+from ..report import Coverage, Finding
+from ..statistics.events import Evidence, percent
+from ..statistics.oracle import TableOracle
+from ..statistics.trial import Trial
+
+MOST_BARS = 24
+LONGEST_FRACTION = 24
+
+
+def _frequencies(trial: Trial) -> tuple[tuple[str, float, float], ...]:
+    """Of the outcomes if they are few, else of the elements that are furthest off."""
+    oracle, instance = trial.oracle, trial.oracle.instance
+    if trial.table and isinstance(oracle, TableOracle) and len(oracle.sets) <= MOST_BARS:
+        rates, names = trial.table, dict(enumerate(map(instance.set_name, oracle.sets)))
+    else:
+        rates = trial.elements
+        furthest = np.argsort(-abs(rates.counts / trial.draws - rates.probabilities), kind="stable")[:MOST_BARS]
+        names = {e: instance.element_name(e) for e in sorted(furthest.tolist())}
+    return tuple(
+        (name, float(rates.probabilities[i]), float(rates.counts[i] / trial.draws)) for i, name in names.items()
+    )
+
+
+def plainest(evidence: list[Evidence], threshold: float) -> Evidence:
+    """Of the evidence that reaches the threshold, what explains most: a cause first, then a small event."""
+
+    def obscurity(item: Evidence) -> tuple[int, float]:
+        is_cause = item.kind in ("repeated-stream", "impossible") or (item.kind == "dependence" and item is evidence[0])
+        is_small = item.event is not None and len(item.event.items) <= 2
+        return (
+            0 if is_cause else 1 if item.kind == "missing" else 2 if is_small else 3 if item.event else 4
+        ), -item.score
+
+    return min((item for item in evidence if item.score >= threshold), key=obscurity)
+
+
+def finding_from(trial: Trial, evidence: Evidence, tolerance: float) -> Finding:
+    oracle, event = trial.oracle, evidence.event
+    message, expected, observed = (
+        evidence.text,
+        evidence.figures.get("expected"),
+        evidence.figures.get("observed"),
+    )
+    spelled = None if expected is None else f"{expected:.6g}"
+    elements: tuple[int, ...] = ()
+    if event:
+        exact, observed = event.exact(oracle), evidence.count / evidence.draws
+        is_short = not isinstance(exact, float) and int(getattr(exact, "q", 1)) < 10 ** (LONGEST_FRACTION // 2)
+        spelled = str(exact) if is_short else f"{float(exact):.12g}"
+        right = percent(float(exact), observed)
+        right = f"exactly {spelled}{f' ({right})' if '/' in spelled else ''}" if is_short else right
+        message = (
+            f"{event.phrase(oracle)} {percent(observed, float(exact))} of {evidence.draws:,} draws; {right} is right"
+        )
+        elements = event.items if event.form == "holds" else ()
+        if event.form == "outcomes" and len(event.items) == 1 and isinstance(oracle, TableOracle):
+            elements = oracle.sets[event.items[0]]
+    if tolerance and evidence.kind in ("bias", "missing", "impossible"):
+        message += f", give or take what the tolerance of {tolerance:g} allows"
+    return Finding(
+        evidence.kind,
+        oracle.instance,
+        message,
+        {"form": event.form, "items": list(event.items)} if event else None,
+        spelled,
+        None if observed is None else float(observed),
+        evidence.draws,
+        "",
+        elements,
+        _frequencies(trial),
+        tuple(trial.history),
+    )
+
+
+def coverage_from(trial: Trial, risk: float) -> Coverage:
+    outcomes = len(trial.table.counts) if trial.table else None
+    return Coverage(
+        trial.oracle.instance,
+        trial.draws,
+        *trial.bounds(risk),
+        outcomes,
+        len(trial.pairs.counts),
+        tuple(trial.history),
+    )

@@ -1,0 +1,160 @@
+"""Families of graphs."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from itertools import combinations, cycle, pairwise
+from typing import Any
+
+from hypothesis import strategies as st
+
+from ...instances import Instance, SpanningTrees
+from ...instances.errors import whole_number
+from .recipe import Choices, Recipe, family
+
+Edges = list[tuple[int, int]]
+WEIGHTS = (1, 2, 3, 4, 5, 8, 0.5, 0.25, 16)
+SCALES = (1, 2.0**665, 2.0**-665, 2.0**-40)
+SPREADS = (1, 2.0**-53, 2.0**53, 2.0**-40, 2.0**300, 2.0**-300)
+
+
+def as_trees(edges: Sequence[Sequence[Any]], weights: Sequence[Any], order: Sequence[Any]) -> SpanningTrees:
+    """With vertices inserted in this order, and element i also the i-th edge of `.graph`, so both numberings work."""
+    place = {vertex: index for index, vertex in enumerate(order)}
+    oriented = [tuple(sorted(edge, key=place.__getitem__)) for edge in edges]
+    first = {edge: index for index, edge in reversed(list(enumerate(oriented)))}
+    listed = sorted(range(len(edges)), key=lambda e: (place[oriented[e][0]], first[oriented[e]]))
+    return SpanningTrees.from_edges([oriented[e] for e in listed], [weights[e] for e in listed], vertices=order)
+
+
+def path(size: int) -> Edges:
+    return list(pairwise(range(size)))
+
+
+def ring(size: int) -> Edges:
+    return [*path(size), (0, size - 1)]
+
+
+def complete(size: int, first: int = 0) -> Edges:
+    return list(combinations(range(first, first + size), 2))
+
+
+def wheel(spokes: int) -> Edges:
+    return [*ring(spokes), *((rim, spokes) for rim in range(spokes))]
+
+
+def grid(rows: int, columns: int) -> Edges:
+    size = rows * columns
+    return [(v, v + 1) for v in range(size) if (v + 1) % columns] + [(v, v + columns) for v in range(size - columns)]
+
+
+DIAMOND = [*ring(4), (0, 2)]
+BOWTIE = [*complete(3), *complete(3, 2)]
+
+
+def _shapes(most: int) -> list[Edges]:
+    side, clique = math.isqrt(most // 2) + 1, (1 + math.isqrt(1 + 8 * most)) // 2
+    half = (1 + math.isqrt(max(4 * most - 7, 1))) // 2
+    return [
+        DIAMOND,
+        ring(3),
+        [*complete(4), (3, 4), (0, 4)],
+        BOWTIE,
+        complete(4),
+        [*ring(5), (0, 2)],
+        ring(4),
+        wheel(max(most // 2, 3)),
+        grid(side, side),
+        complete(clique),
+        [*ring(3), (2, 3)],
+        [(u, v) for u in (0, 1) for v in (2, 3, 4)],
+        grid(side - 1, side),
+        [*complete(half), *complete(half, half), (0, half), (1, half + 1)][: most if half > 1 else 0],
+        ring(max(min(most, 60), 3)),
+        wheel(4),
+        [*complete(3), (2, 3), *complete(3, 3)],
+        grid(2, 3),
+        path(2),
+        path(3),
+        [],
+        [(0, 1), (0, 2), (0, 3)],
+    ]
+
+
+def _size(edges: Edges) -> int:
+    return max(map(max, edges), default=0) + 1
+
+
+def trees(
+    weighted: bool = True,
+    parallel_edges: bool = False,
+    self_loops: bool = False,
+    extreme_weights: bool = False,
+    max_elements: int = 12,
+    *,
+    zero_weights: bool = False,
+) -> st.SearchStrategy[SpanningTrees]:
+    """Connected graphs of at most `max_elements` edges, on the vertices 0..|V|-1 inserted in any order."""
+    most = whole_number("max_elements", max_elements)
+
+    def admits(instance: SpanningTrees) -> bool:
+        weights = set(instance.weights.tolist())
+        return (
+            instance.n <= most
+            and (weighted or extreme_weights or weights <= {0, 1})
+            and (zero_weights or 0 not in weights)
+            and (parallel_edges or not instance.has_parallel_edges)
+            and (self_loops or not (instance.edges[:, 0] == instance.edges[:, 1]).any())
+        )
+
+    @cache
+    def named() -> list[Instance]:
+        cases: list[tuple[Edges, Sequence[float]]] = []
+        if extreme_weights:
+            cases += [(ring(3), [w * scale for w in (1, 2, 4)]) for scale in SCALES[1:3]]
+            cases += [
+                (ring(4), [2.0**-53, 1, 1, 2.0**-53]),
+                ([*BOWTIE[:3], *complete(3, 3), (0, 3), (1, 4)], [1] * 6 + [2.0**-40] * 2),
+            ]
+        if self_loops:
+            cases += [([(0, 1), (0, 0)], [1]), ([*ring(3), (1, 1)], [1]), ([(0, 0)], [1])]
+        if parallel_edges:
+            cases += [
+                ([*ring(3), (0, 1)], [1]),
+                ([(0, 1)] * 2, [1, 2]),
+                (path(3) * 3, [1]),
+                ([*ring(3), (0, 1)], [1, 2, 1, 3]),
+            ]
+        if zero_weights:
+            cases += [(ring(3), [1, 1, 0]), (DIAMOND, [0, 1, 1, 1, 1])]
+        for shape in _shapes(most):
+            cases += [(shape, [1]), (shape, [1, 2, 4, 3, 1, 8, 0.5])]
+        instances = []
+        for index, (edges, pattern) in enumerate(cases):
+            order = list(range(_size(edges)))
+            weights = [weight for weight, _ in zip(cycle(pattern), edges)]
+            instances.append(as_trees(edges, weights, order[1::2] + order[::2] if index % 3 == 2 else order))
+        return list(dict.fromkeys(instance for instance in instances if admits(instance)))
+
+    def build(choices: Choices, limit: int) -> SpanningTrees:
+        size = choices.between(min(3, limit + 1), min(limit * 2 // 3 + 1, limit + 1) if limit > 3 else limit + 1)
+        edges = [(choices.between(0, vertex - 1), vertex) for vertex in range(1, size)]
+        spare = limit - len(edges)
+        for _ in range(spare - choices.between(0, max(spare - 1, 0))):
+            u = choices.between(0, size - 1)
+            v = (u + 1 + choices.between(0, size - 1)) % size
+            edge = min(u, v), max(u, v)
+            if (self_loops or u != v) and (parallel_edges or edge not in edges):
+                edges.append(edge)
+        palette = choices.pick([(1,), (1, 2), WEIGHTS, WEIGHTS, (1, 16)]) if weighted or extreme_weights else (1,)
+        weights = [choices.pick(palette) for _ in edges]
+        if extreme_weights:
+            scale, spreads = choices.pick(SCALES), choices.pick([(1,), SPREADS[:2], SPREADS])
+            weights = [weight * scale * choices.pick(spreads) for weight in weights]
+        if zero_weights:
+            weights[size - 1 :] = [weight * choices.pick((1, 1, 0)) for weight in weights[size - 1 :]]
+        names = choices.shuffled(range(size))
+        order = choices.shuffled(range(size)) if choices.between(0, 1) else range(size)
+        return as_trees([(names[u], names[v]) for u, v in edges], weights, order)
+
+    return family(Recipe("trees", named, admits), build, most)

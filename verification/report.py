@@ -1,0 +1,158 @@
+"""What a run of the harness found."""
+
+from dataclasses import asdict, dataclass, field
+from decimal import ROUND_CEILING, Context
+from typing import Any
+
+from ..instances import Instance, IsowalkError
+from ..instances.errors import as_plain_text
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A confirmed fault. Its figures come from the draws that confirmed it.
+
+    `kind` is "exception", "crash", "hang", "malformed", "impossible", "bias", "missing", "dependence",
+    "repeated-stream" or "too-even", or the name of a check of `self_check`.
+    """
+
+    kind: str
+    instance: Instance
+    message: str
+    event: dict[str, Any] | None = None  # its "form" and "items", for a replay to look at first
+    expected: str | None = None  # exact where it is a fraction
+    observed: float | None = None
+    draws: int = 0
+    detail: str = ""  # a traceback, or a program's last words
+    elements: tuple[int, ...] = ()  # those that the message is about
+    frequencies: tuple[tuple[str, float, float], ...] = field(default=(), repr=False)  # name, expected, observed
+    history: tuple[tuple[int, float], ...] = field(default=(), repr=False)  # draws, observed distance
+
+    def to_json(self) -> dict[str, Any]:
+        return {**vars(self), "instance": self.instance.to_json()}
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What the draws on one instance rule out. All of a report's bounds hold together with probability 1 - α."""
+
+    instance: Instance
+    draws: int
+    event_bound: float  # on the error in the probability of any element, or of any pair tested
+    distance_bound: float | None  # on total variation; None where the outcomes are too many to list
+    outcomes: int | None
+    pairs: int  # how many were tested
+    history: tuple[tuple[int, float], ...] = field(default=(), repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        return {**vars(self), "instance": repr(self.instance)}
+
+
+@dataclass
+class Check:
+    """One line of the self-check. `margin` is the largest share of its limit that any instance used."""
+
+    name: str
+    claim: str
+    instances: int = 0
+    draws: int = 0
+    margin: float | None = None
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Report:
+    """`verdict` is "pass", "fail" or "inconclusive"; `draws` counts all that were taken."""
+
+    verdict: str
+    findings: list[Finding]
+    draws: int
+    seed: int | None
+    alpha: float
+    tolerance: float
+    subject: str
+    seconds: float
+    coverage: list[Coverage] = field(default_factory=list, repr=False)
+    checks: list[Check] = field(default_factory=list, repr=False)
+    notes: list[str] = field(default_factory=list)
+    interrupted: bool = False
+
+    @property
+    def event_bound(self) -> float | None:
+        """No element, or pair tested, is off by more than this on any instance covered."""
+        return max((covered.event_bound for covered in self.coverage), default=None)
+
+    @property
+    def distance_bound(self) -> float | None:
+        """Total variation is at most this on every instance covered whose outcomes can be listed."""
+        return max((c.distance_bound for c in self.coverage if c.distance_bound is not None), default=None)
+
+    def ruled_out(self) -> list[str]:
+        """What the draws rule out, in words."""
+        if not self.coverage:
+            return []
+        count = len(self.coverage)
+        bounds = sorted(c.distance_bound for c in self.coverage if c.distance_bound is not None)
+        lines = [
+            f"On {'the instance' if count == 1 else f'each of the {count} instances'} covered, no element and no pair "
+            f"tested is off by more than {_rounded_up(self.event_bound or 0)} (confidence 1 - {self.alpha:g})."
+        ]
+        if len(bounds) == 1 or (bounds and bounds[0] == bounds[-1]):
+            some = "" if len(bounds) == count else f" on {len(bounds)} of them"
+            lines.append(f"Total variation is at most {_rounded_up(bounds[-1])}{some}.")
+        elif bounds:
+            median = bounds[len(bounds) // 2]
+            lines.append(
+                f"Total variation is at most {_rounded_up(bounds[-1])} on {len(bounds)} of them, and at most "
+                f"{_rounded_up(median)} on half of those."
+            )
+        if len(bounds) < count:
+            lines.append(
+                f"For {'it' if count == 1 else f'{count - len(bounds)} of them'} the outcomes are too many to list: "
+                "elements, "
+                "pairs, subset counts and log-weight were tested, and nothing is claimed of the whole law."
+            )
+        return lines
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": "isowalk-report",
+            "version": 1,
+            **vars(self),
+            "findings": [finding.to_json() for finding in self.findings],
+            "event_bound": self.event_bound,
+            "distance_bound": self.distance_bound,
+            "coverage": [covered.to_json() for covered in self.coverage],
+            "checks": list(map(asdict, self.checks)),
+        }
+
+    @property
+    def headline(self) -> str:
+        seed = "" if self.seed is None else f", seed {self.seed}"
+        tolerance = f", tolerance {self.tolerance:g}" if self.tolerance else ""
+        return (
+            f"{self.verdict.upper()}: {self.subject} ({self.draws:,} draws, {self.seconds:.1f} s, α = "
+            f"{self.alpha:g}{tolerance}{seed})"
+        )
+
+    def __str__(self) -> str:
+        lines = [self.headline]
+        for finding in self.findings:
+            lines += [f"{finding.kind}: {finding.message}", f"  on {finding.instance!r}"]
+            lines += [f"  | {line}" for line in finding.detail.splitlines()]
+        return as_plain_text("\n".join([*lines, *([] if self.findings else self.ruled_out()), *self.notes]))
+
+
+def _rounded_up(bound: float) -> str:
+    return f"{Context(prec=2, rounding=ROUND_CEILING).create_decimal(repr(float(bound))):g}"
+
+
+class VerificationError(IsowalkError, AssertionError):
+    """`assert_correct` did not get a pass; `.report` says why."""
+
+    def __init__(self, report: Report, advice: str = "") -> None:
+        super().__init__(f"{report}{advice}")
+        self.report, self.advice = report, advice
+
+    def __reduce__(self) -> Any:
+        return type(self), (self.report, self.advice)

@@ -1,0 +1,114 @@
+"""One instance under the self-check, with what several checks share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...fast import Sampler
+from ...instances import Array, Instance, Subset
+from ...reference import ExactLaw, Isotropic, UpDownWalk, exact, isotropic
+from ..statistics.oracle import Oracle, as_floats, oracle_for
+from ..statistics.trial import Trial
+
+MOST_STATES = 130
+MOST_LISTED = 3000
+TOLERANCE = 1e-6
+
+
+class Violation(Exception):
+    """A claim is false on this instance."""
+
+
+class NotApplicable(Exception):
+    """The instance is too large for this check, or of another kind."""
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise Violation(message)
+
+
+def applies(condition: object) -> None:
+    if not condition:
+        raise NotApplicable
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`check` returns the share of its limit that the instance used, or None for an exact equality."""
+
+    name: str
+    words: str
+    check: Callable[["Case"], float | None]
+
+
+class Case:
+    def __init__(self, instance: Instance, seed: int, alpha: float, *, is_alone: bool) -> None:
+        """`alpha` is for all the statistical tests on this case together. A case that is alone gets more draws."""
+        self.instance, self.seed, self.alpha, self.is_alone = instance, seed, alpha, is_alone
+        self.nanoseconds, self.most_draws = (12e9, 200_000) if is_alone else (2.5e7, 4000)  # for each test
+        self.draws = 0
+        self.fits: list[Trial] = []  # the trials against the target
+        self._seeds = np.random.default_rng(seed)
+
+    def next_seed(self) -> int:
+        return int(self._seeds.integers(2**63))
+
+    @cached_property
+    def oracle(self) -> Oracle:
+        return oracle_for(self.instance)
+
+    @cached_property
+    def law(self) -> ExactLaw:
+        return exact(self.instance)
+
+    @cached_property
+    def weights(self) -> dict[Subset, int]:
+        applies(self.law.table_size() <= MOST_LISTED)
+        return self.law.integer_weights()
+
+    @cached_property
+    def transformations(self) -> list[Isotropic]:
+        """With the marginals, and with uneven overestimates of them."""
+        applies(self.instance.k)
+        rng = np.random.default_rng([self.seed, self.instance.n])
+        factors, extras = (
+            rng.choice([1, 1, 2, 7], self.instance.n),
+            rng.integers(4, size=self.instance.n) == 0,
+        )
+        loose = as_floats(self.law.marginal_ratios()) * factors + extras
+        return [isotropic(self.instance), isotropic(self.instance, loose)]
+
+    def small_transformations(self, most: int) -> list[Isotropic]:
+        applies(self.weights)
+        small = [each for each in self.transformations if each.table_size() <= most]
+        applies(small)
+        return small
+
+    @cached_property
+    def sampler(self) -> Sampler:
+        applies(self.instance.k is not None)
+        return Sampler(self.instance, "up-down", tolerance=TOLERANCE)
+
+    @cached_property
+    def walk(self) -> UpDownWalk:
+        """The exact walk with the compiled sampler's copies."""
+        applies(len(self.weights) <= MOST_STATES)
+        return UpDownWalk(self.instance, self.sampler.copies.tolist())
+
+    @cached_property
+    def transitions(self) -> tuple[Array, Array]:
+        """The exact transition matrix and the target, rounded to floats so that high powers are cheap."""
+        walk, total = self.walk, sum(self.weights.values())
+        matrix = np.zeros((len(walk.states),) * 2)
+        place = {state: index for index, state in enumerate(walk.states)}
+        for state, row in walk.moves.items():
+            matrix[place[state], [place[target] for target in row]] = [int(p.p) / int(p.q) for p in row.values()]
+        return matrix, np.array([self.weights[state] / total for state in walk.states])
+
+    def distances(self, steps: int) -> Array:
+        """From the target, for each start."""
+        matrix, target = self.transitions
+        return abs(np.linalg.matrix_power(matrix, steps) - target).sum(axis=1) / 2

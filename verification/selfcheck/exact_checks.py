@@ -1,0 +1,144 @@
+"""The claims that are checked in rational arithmetic."""
+
+import math
+from collections import Counter, defaultdict
+from itertools import combinations
+
+import numpy as np
+from flint import fmpq, fmpq_mpoly_ctx
+from sympy import Rational
+
+from ...instances import Subset
+from ...reference import exact
+from ...reference.walk import down_up_moves, up_down_moves
+from .case import MOST_STATES, Case, Claim, applies, require
+
+MOST_LIFTED = 600
+
+
+def marginal_preservation(case: Case) -> None:
+    for each in case.small_transformations(MOST_LIFTED):
+        merged: Counter[Subset] = Counter()
+        for copies, weight in each.distribution.weights.items():
+            merged[each.merge(copies)] += weight  # type: ignore[assignment]
+        require(dict(merged) == case.law.table(), f"merging the copies {each.copies} does not give back the law")
+
+
+def ground_set_size(case: Case) -> float:
+    n = case.instance.n
+    for each in case.transformations:
+        require(each.size <= 2 * n - 1, f"|U| = {each.size} for n = {n}")
+        lost = [e for e, (t, p) in enumerate(zip(each.copies, case.law.marginals, strict=True)) if p and not t]
+        require(not lost, f"the elements {lost} can be drawn but have no copy")
+    return max(each.size for each in case.transformations) / (2 * n)
+
+
+def near_isotropy(case: Case) -> float:
+    shares = []
+    for each in case.transformations:
+        K, largest = sum(each.overestimates), max(each.marginals)
+        require(
+            largest <= K / case.instance.n < 2 * K / each.size,
+            f"a copy has marginal {largest}, with K = {K} and copies {each.copies}",
+        )
+        if case.law.table_size() <= MOST_STATES and each.table_size() <= MOST_LIFTED:
+            require(exact(each.distribution).marginals == each.marginals, "a copy's marginal is not p/t")
+        shares.append(float(largest * each.size / (2 * K)))
+    return max(shares)
+
+
+def strongly_rayleigh(case: Case) -> None:
+    """g'(z) = g(the means of each element's copies). A mean of points in the upper half-plane lies in it."""
+    total = sum(case.weights.values())
+    for each in case.small_transformations(MOST_LIFTED):
+        ring = fmpq_mpoly_ctx.get(("z", each.size), "lex")
+        z, one = ring.gens(), ring.constant(1)
+        means = [
+            sum((z[c] for c, owner in enumerate(each.owners) if owner == e), 0 * one) / max(t, 1)
+            for e, t in enumerate(each.copies)
+        ]
+        substituted = sum(math.prod((means[e] for e in S), start=one * fmpq(w, total)) for S, w in case.weights.items())
+        lifted = {
+            tuple(int(c in S) for c in range(each.size)): fmpq(w.numerator, w.denominator)
+            for S, w in each.distribution.weights.items()
+        }
+        require(
+            ring.from_dict(lifted) == substituted,
+            f"with copies {each.copies}, the generating polynomial is not the substitution",
+        )
+
+
+def exact_routes(case: Case) -> None:
+    law, n = case.law, case.instance.n
+    if law.table_size() > 20_000:  # no enumeration, but two routes remain
+        (draw,) = law.sample(1, rng=case.seed)
+        require(math.prod(law.chain_rule(draw)) == law.probability(draw) > 0, f"the chain rule is off for {draw}")
+        require(case.instance.k in (None, sum(law.marginals)), "the marginals do not sum to k")
+        return
+    weights, rng = law.integer_weights(), np.random.default_rng([case.seed, n])
+    total, sets = sum(weights.values()), list(weights)
+
+    def listed(subset: Subset) -> Rational:
+        return Rational(sum(w for S, w in weights.items() if all(e in S for e in subset)), total)
+
+    require(law.marginals == tuple(listed((e,)) for e in range(n)), "the marginals differ from enumeration")
+    for subset in (sets[index] for index in rng.choice(len(sets), min(3, len(sets)), replace=False)):
+        right = Rational(weights[subset], total)
+        require(law.probability(subset) == right, f"the probability of {subset} differs from enumeration")
+        require(
+            math.prod(law.chain_rule(subset)) == right,
+            f"the chain rule for {subset} differs from enumeration",
+        )
+    chosen = sorted(rng.permutation(n)[:3].tolist())
+    for subset in (*combinations(chosen, 2), tuple(chosen)):
+        require(
+            law.inclusion(subset) == listed(subset),
+            f"the inclusion probability of {subset} differs from enumeration",
+        )
+    for first in chosen[:1]:
+        numerators, denominator = law.pair_ratios(first)
+        pairs = [Rational(int(numerator), int(denominator)) for numerator in numerators]
+        require(
+            pairs == [listed((first, e)) for e in range(n)],
+            f"the pairs with element {first} differ from enumeration",
+        )
+
+
+def reversibility(case: Case) -> None:
+    moves, weights = case.walk.moves, case.weights
+    for state, row in moves.items():
+        require(sum(row.values()) == 1, f"the moves from {state} do not sum to 1")
+        for target, chance in row.items():
+            require(
+                weights[state] * chance == weights[target] * moves[target][state],
+                f"detailed balance fails between {state} and {target}",
+            )
+
+
+def complement_walk(case: Case) -> None:
+    """On U, the down-up walk on complements, held back with probability k/|U| and merged, is our walk."""
+    each, k = case.small_transformations(MOST_STATES)[0], case.instance.k or 0
+    applies(each.size > k)
+
+    def complement(copies: Subset) -> Subset:
+        return tuple(c for c in range(each.size) if c not in copies)
+
+    ours = up_down_moves(case.weights, each.copies)
+    lifted = {complement(S): weight for S, weight in exact(each.distribution).integer_weights().items()}
+    merged = {outside: each.merge(complement(outside)) for outside in lifted}
+    for outside, row in down_up_moves(lifted).items():
+        theirs = defaultdict(fmpq, {merged[outside]: fmpq(k, each.size)})
+        for target, chance in row.items():
+            theirs[merged[target]] += chance * fmpq(each.size - k, each.size)
+        require(theirs == ours[merged[outside]], f"the two walks move differently from {merged[outside]}")
+
+
+CLAIMS = [
+    Claim("marginal-preservation", "merging copies gives back the law", marginal_preservation),
+    Claim("ground-set-size", "|U| < 2n", ground_set_size),
+    Claim("near-isotropy", "copy marginals ≤ K/n < 2K/|U|", near_isotropy),
+    Claim("strongly-rayleigh", "g' is g at the means of the copies", strongly_rayleigh),
+    Claim("exact-routes", "enumeration = determinants = chain rule", exact_routes),
+    Claim("reversibility", "detailed balance for the target", reversibility),
+    Claim("complement-walk", "up-down = down-up on the complement", complement_walk),
+]

@@ -1,0 +1,131 @@
+"""The claims about the compiled samplers."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...fast import Sampler, methods_for
+from ...instances import InputError, Instance
+from ..engine.campaign import Campaign, Settings
+from ..engine.probe import Probe
+from ..engine.runners import Runner
+from ..engine.sources import FunctionSource
+from ..statistics.oracle import Oracle, TableOracle, as_floats
+from .case import TOLERANCE, Case, Claim, Violation, applies, require
+
+MARGINAL_ERROR = 1e-9
+TRIALS_A_CASE = 8  # no more statistical tests than this share a case's α
+
+
+def float_marginals(case: Case) -> float:
+    applies(case.instance.k)
+    sampler, right = case.sampler, as_floats(case.law.marginal_ratios())
+    limit = max(MARGINAL_ERROR, sampler.rounding)
+    errors = right - sampler.overestimates
+    worst = int(errors.argmax())
+    require(
+        errors[worst] <= limit,
+        f"element {worst} has marginal {right[worst]}, above its overestimate {sampler.overestimates[worst]}",
+    )
+    applies(sampler.has_marginals)
+    require(
+        abs(errors).max() <= limit,
+        f"the float marginals {sampler.overestimates} differ from the exact {right}",
+    )
+    # A share a rounding above an integer cannot be told from that integer in floats.
+    shares = right * case.instance.n / (case.instance.k or 1)
+    is_borderline = abs(shares - shares.round()) < 10 * limit * case.instance.n
+    exact_copies = np.array(case.transformations[0].copies)
+    agree = (sampler.copies == exact_copies) | (is_borderline & (sampler.copies == np.maximum(shares.round(), 1)))
+    require(
+        agree.all() or limit > MARGINAL_ERROR,
+        f"the sampler's copies {sampler.copies.tolist()} differ from the exact {exact_copies.tolist()}",
+    )
+    return float(abs(errors).max() / limit)
+
+
+def step_count(case: Case) -> float:
+    applies(case.sampler.guarantee != "none")
+    steps = case.sampler.steps or 0
+    distances = case.distances(steps)
+    start = case.walk.states[int(distances.argmax())]
+    require(
+        distances.max() <= TOLERANCE,
+        f"after the default {steps} steps from {start}, the exact distance is {distances.max():.2e}, above the "
+        f"tolerance {TOLERANCE:g}",
+    )
+    return float(distances.max() / TOLERANCE)
+
+
+def _judge(case: Case, words: str, draw: Callable[..., Any], oracle: Oracle, nanoseconds: float) -> Probe:
+    """Run the harness's trial on these draws, with no tolerance: a bias of 1e-6 is far below what they can show."""
+    size = int(np.clip(case.nanoseconds / nanoseconds, 1000, case.most_draws))
+    settings = Settings(case.alpha, 0, size, math.inf, math.inf, case.next_seed())
+    campaign = Campaign(Runner(FunctionSource(draw)), settings, oracles=lambda _: oracle, first_batch=size)
+    probe = campaign.probe(case.instance, case.alpha / TRIALS_A_CASE)
+    campaign.pull([(probe, size)])
+    case.draws += campaign.draws
+    if probe.finding:
+        raise Violation(f"{words}: {probe.finding.message}")
+    return probe
+
+
+def _way_to_rejection(probe: Probe) -> float:
+    return max(float(probe.score / probe.threshold), 0.0)
+
+
+def convergence(case: Case) -> float:
+    """The draws are compared with the exact law at step t, so plug-in bias has nowhere to enter."""
+    sampler, states, (matrix, _) = case.sampler, case.walk.states, case.transitions
+    applies(len(states) > 1)
+    shares = []
+    for steps in (2, sampler.steps // 12 + 1 if sampler.steps else 1):
+        distances = case.distances(steps)
+        for index in np.argsort(-distances, kind="stable").tolist():
+            try:
+                sampler.walk(0, steps=steps, start=states[index])
+            except InputError:  # so unlikely that floats take it for singular
+                continue
+            law = np.linalg.matrix_power(matrix, steps)[index]
+            oracle = TableOracle(case.instance, dict(zip(states, law, strict=True)))
+            draw = partial(_walk_from, sampler, steps, states[index])
+            words = f"after {steps} steps from {case.instance.set_name(states[index])}"
+            shares.append(_way_to_rejection(_judge(case, words, draw, oracle, 2000 + 100 * steps)))
+            break
+    return max(shares)
+
+
+def _walk_from(sampler: Sampler, steps: int, start: Any, _: Instance, rng: np.random.Generator, size: int) -> Any:
+    return sampler.walk(size, steps=steps, start=start, rng=rng)
+
+
+def _fit(case: Case, sampler: Sampler) -> float:
+    def draw(_: Instance, rng: np.random.Generator, size: int) -> Any:
+        return sampler.sample(size, rng=rng, workers=2 if case.is_alone else 1)
+
+    applies(sampler.guarantee != "none")
+    probe = _judge(case, f"method {sampler.method!r}", draw, case.oracle, sampler.nanoseconds + 100 * case.instance.n)
+    case.fits += [probe.trial] if probe.trial else []
+    return _way_to_rejection(probe)
+
+
+def target_fit(case: Case) -> float:
+    return _fit(case, case.sampler)
+
+
+def other_methods(case: Case) -> float:
+    names = [name for name in methods_for(case.instance) if name != "up-down"]
+    applies(names)
+    return max(_fit(case, Sampler(case.instance, name)) for name in names)
+
+
+CLAIMS = [
+    Claim("float-marginals", "float marginals and copies match", float_marginals),
+    Claim("step-count", "exact worst-start TV ≤ tolerance", step_count),
+    Claim("convergence", "draws follow the exact law at step t", convergence),
+    Claim("target-fit", "up-down draws fit the target", target_fit),
+    Claim("other-methods", "the other methods fit the target", other_methods),
+]

@@ -1,0 +1,1 @@
+"""The evidence that draws give against a law. docs/guarantee.md has the argument."""

@@ -1,0 +1,161 @@
+"""Tests of the law that the draws follow."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ...instances import Array
+from . import evalues
+from .events import NONE, Event, Evidence, Test, percent
+from .oracle import Batch, Oracle, TableOracle
+
+
+class Rates(Test):
+    """Many events with known probabilities, sharing one weight equally."""
+
+    def __init__(
+        self,
+        probabilities: Array,
+        count: Callable[[Batch], Array],
+        event: Callable[[int], Event],
+        weight: float,
+        tolerance: float,
+    ) -> None:
+        self.probabilities, self._count, self._event = probabilities, count, event
+        self._log_weight, self._tolerance = math.log(weight / max(len(probabilities), 1)), tolerance
+        self.counts, self.draws = np.zeros(len(probabilities)), 0
+
+    def add(self, batch: Batch) -> None:
+        self.counts += self._count(batch)
+        self.draws += len(batch.rows)
+
+    def strongest(self) -> Evidence:
+        if not self.draws or not len(self.counts):
+            return NONE
+        values = evalues.rate(self.counts, self.draws, self.probabilities, self._tolerance)
+        best = int(values.argmax())
+        event, count = self._event(best), int(self.counts[best])
+        kind = (
+            "impossible"
+            if event.form == "impossible"
+            else "missing"
+            if event.form == "outcomes" and not count
+            else "bias"
+        )
+        return Evidence(values[best] + self._log_weight, kind, event, count, self.draws)
+
+    @property
+    def largest_gap(self) -> float:
+        return float(abs(self.counts / self.draws - self.probabilities).max(initial=0))
+
+
+def one_event(oracle: Oracle, event: Event, weight: float, tolerance: float) -> Rates:
+    if event.form == "outcomes" and isinstance(oracle, TableOracle):
+        probability = oracle.probabilities[list(event.items)].sum()
+    else:
+        probability = float(event.exact(oracle))
+    return Rates(
+        np.array([probability]),
+        lambda batch: np.array([event.count(batch)]),
+        lambda _: event,
+        weight,
+        tolerance,
+    )
+
+
+def elements(oracle: Oracle, weight: float, tolerance: float) -> Rates:
+    return Rates(
+        oracle.marginals,
+        lambda batch: batch.multiplicity @ batch.distinct,
+        lambda e: Event("holds", (e,)),
+        weight,
+        tolerance,
+    )
+
+
+def pairs(oracle: Oracle, weight: float, tolerance: float) -> Rates:
+    anchors, others = oracle.anchors, np.arange(oracle.instance.n)
+    first, second = np.nonzero((others > anchors[:, None]) | ~np.isin(others, anchors))
+
+    def count(batch: Batch) -> Array:
+        masks = batch.distinct.astype(np.float32)  # exact, since a batch has under 2^24 draws
+        return ((masks[:, anchors].T * batch.multiplicity) @ masks)[first, second]
+
+    def event(index: int) -> Event:
+        return Event("holds", tuple(sorted((int(anchors[first[index]]), int(second[index])))))
+
+    return Rates(oracle.pairs[first, second] if len(first) else np.zeros(0), count, event, weight, tolerance)
+
+
+def outcomes(oracle: TableOracle, weight: float, tolerance: float) -> Rates:
+    size = len(oracle.sets)
+
+    def count(batch: Batch) -> Array:
+        return np.bincount(np.asarray(batch.outcomes), minlength=size)[:size]
+
+    return Rates(oracle.probabilities, count, lambda place: Event("outcomes", (place,)), weight, tolerance)
+
+
+def sizes(oracle: TableOracle, weight: float, tolerance: float) -> Rates:
+    chances = np.bincount(list(map(len, oracle.sets)), oracle.probabilities)
+
+    def count(batch: Batch) -> Array:
+        return np.bincount(batch.distinct.sum(axis=1), batch.multiplicity, len(chances))
+
+    return Rates(chances, count, lambda size: Event("size", (size,)), weight, tolerance)
+
+
+def _excess_event(table: Rates) -> Event:
+    return Event("outcomes", tuple(np.flatnonzero(table.counts > table.draws * table.probabilities).tolist()))
+
+
+class WholeLaw(Test):
+    """A bias spread thinly over many outcomes. It reads the counts of `table`, and needs a tolerance of 0."""
+
+    def __init__(self, oracle: TableOracle, table: Rates, weight: float) -> None:
+        self._oracle, self._table, self._log_weight = oracle, table, math.log(weight)
+
+    def add(self, batch: Batch) -> None:
+        pass
+
+    def strongest(self) -> Evidence:
+        counts, chances, draws = self._table.counts, self._table.probabilities, self._table.draws
+        if not counts.any():
+            return NONE
+        worst = self._table.strongest()
+        assert worst.event is not None
+        (place,) = worst.event.items
+        expected, observed = chances[place], worst.count / draws
+        text = (
+            f"the counts of the {len(counts):,} outcomes in {draws:,} draws do not fit the law as a whole; furthest "
+            f"off, {worst.event.phrase(self._oracle)} {percent(observed, expected)} where "
+            f"{percent(expected, observed)} is right"
+        )
+        score = evalues.whole_law(counts, chances) + self._log_weight
+        return Evidence(score, draws=draws, text=text, figures={"expected": expected, "observed": observed})
+
+
+class LearnedSets(Test):
+    """Each time the draws double, the outcomes seen too often so far become an event for the later draws."""
+
+    def __init__(self, oracle: TableOracle, table: Rates, weight: float, tolerance: float) -> None:
+        self._oracle, self._table, self._weight, self._tolerance = oracle, table, weight, tolerance
+        self._recent: list[Rates] = []
+        self._made, self._next = 0, max(256, len(oracle.sets))
+
+    def add(self, batch: Batch) -> None:
+        for test in self._recent:
+            test.add(batch)
+        if self._table.draws >= self._next:
+            weight = self._weight * evalues.share(self._made // 8) / 8
+            self._recent = [
+                *self._recent[-2:],
+                one_event(self._oracle, _excess_event(self._table), weight, self._tolerance),
+            ]
+            self._made, self._next = self._made + 1, 2 * self._table.draws
+
+    def strongest(self) -> Evidence:
+        best = max((test.strongest() for test in self._recent), key=lambda evidence: evidence.score, default=NONE)
+        return replace(best, kind="bias")

@@ -1,0 +1,79 @@
+"""E-values, as natural logarithms. Each stays under 1/α for ever with probability 1 - α, if the sampler is right.
+
+Where a bet has a size to choose, the sizes form a fixed grid with equal weights, so picking the best one
+afterwards is paid for.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import bdtr, gammaln, logsumexp
+
+from ...instances import Array
+
+TILTS = 2.0 ** (np.arange(-26, 15) / 2)
+STAKES = np.array([0.9, 0.75, *2.0 ** -np.arange(1, 15)])
+CONCENTRATIONS = 2.0 ** np.arange(4, 34)
+CLOSENESS = 2.0 ** -np.arange(1, 11)[:, None, None]
+BOLDNESS = np.array([0.3, 0.9])[:, None]
+EVENNESS_BETS = len(CLOSENESS) * len(BOLDNESS)
+FLOAT_SLACK = 1e-13  # more than the rounding of a probability to a float
+HORIZON = 100  # the number of draws near which `radius` is tightest
+
+
+def rate(counts: Array, draws: int, probabilities: Array, tolerance: float) -> Array:
+    """Against each event's probability being within `tolerance` of the given one: a tilted binomial ratio."""
+    is_high = counts > draws * probabilities
+    hits = np.where(is_high, counts, draws - counts)  # a shortfall is an excess of the opposite event
+    limit = np.clip(np.where(is_high, probabilities, 1 - probabilities) + tolerance + FLOAT_SLACK, 0, 1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        best = np.log(hits * (1 - limit) / ((draws - hits) * limit))
+    above = np.clip(np.searchsorted(TILTS, np.nan_to_num(best)), 1, len(TILTS) - 1)
+    values = [TILTS[i] * hits - draws * np.log1p(limit * np.expm1(TILTS[i])) for i in (above - 1, above)]
+    return np.maximum(*values) - math.log(2 * len(TILTS))
+
+
+def mean(sums: Array, squares: Array, draws: int | Array, slack: float) -> Array:
+    """Against scores in [-1, 1] having a mean within `slack` of 0, from exp(λy - ψ(λ)y²) ≤ 1 + λy."""
+    stakes = STAKES[:, None]
+    values = stakes * (abs(sums) - draws * (slack + FLOAT_SLACK)) + (np.log1p(-stakes) + stakes) * squares
+    return values.max(axis=0) - math.log(2 * len(STAKES))
+
+
+def whole_law(counts: Array, probabilities: Array) -> float:
+    """The Bayes factor of Dirichlet laws centred on the right one. Its power is close to Pearson's test."""
+    draws, seen = counts.sum(), counts > 0
+    counts, chances = counts[seen], np.maximum(probabilities[seen], 1e-280)
+    excess = ((counts**2 / chances).sum() / draws - draws) / max(len(probabilities) - 1, 1) - 1
+    # The other terms of the mixture add little, and leaving them out only lowers it.
+    nearest = np.searchsorted(CONCENTRATIONS, draws / excess if excess > 0 else np.inf)
+    strengths = CONCENTRATIONS[max(nearest - 2, 0) : nearest + 2]
+    priors = strengths[:, None] * chances
+    values = (gammaln(priors + counts) - gammaln(priors)).sum(axis=1) + gammaln(strengths) - gammaln(strengths + draws)
+    return float(logsumexp(values) - counts @ np.log(chances) - math.log(len(CONCENTRATIONS)))
+
+
+def evenness(counts: Array, probabilities: Array) -> Array:
+    """One e-value for each of the bets that the counts of a fixed number of draws lie too close to their means.
+
+    Given the earlier cells, each count is binomial, and comes as close as it did with an exact probability.
+    """
+    trials = np.cumsum(counts[::-1])[::-1]
+    chances = np.clip(probabilities / np.maximum(np.cumsum(probabilities[::-1])[::-1], 1e-300), 0, 1)
+    usable = trials * chances * (1 - chances) >= 4
+    counts, trials, chances = counts[usable], trials[usable].astype(np.int64), chances[usable]
+    centre = trials * chances
+    gap = abs(counts - centre) + 1e-6
+    high, low = np.minimum(np.floor(centre + gap), trials), np.ceil(centre - gap) - 1
+    as_close = bdtr(high, trials, chances) - np.where(low >= 0, bdtr(np.maximum(low, 0), trials, chances), 0)
+    return np.log(1 - BOLDNESS + BOLDNESS * (as_close <= CLOSENESS) / CLOSENESS).sum(axis=-1).ravel()
+
+
+def radius(draws: int, risk: float) -> float:
+    """How far one event's frequency is from its probability, at any time, but for this risk (Robbins)."""
+    return math.sqrt((draws + HORIZON) * (math.log1p(draws / HORIZON) - 2 * math.log(risk))) / (2 * draws)
+
+
+def share(index: int) -> float:
+    """Weights for tests number 0, 1, 2, ... that sum to 1."""
+    return 1 / ((index + 1) * (index + 2))

@@ -1,0 +1,94 @@
+"""Events that a person can check by hand, and the evidence that a test holds."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...instances import Array
+from .oracle import Batch, Oracle, TableOracle
+
+LISTED_OUTCOMES = 4
+
+
+@dataclass(frozen=True)
+class Event:
+    """The draw "holds" all these elements, is one of these "outcomes", has this "size", or is "impossible"."""
+
+    form: str
+    items: tuple[int, ...] = ()  # outcomes are places in the sorted table
+
+    def count(self, batch: Batch) -> int:
+        if self.form == "impossible":
+            return int((~batch.is_possible).sum())
+        if self.form == "outcomes":
+            return int(np.isin(np.asarray(batch.outcomes), self.items, kind="table").sum())
+        return int(batch.multiplicity @ self._within(batch.distinct))
+
+    def _within(self, masks: Array) -> Any:
+        return masks.sum(axis=1) == self.items[0] if self.form == "size" else masks[:, self.items].all(axis=1)
+
+    def exact(self, oracle: Oracle) -> Any:
+        """The probability: a Rational where the oracle has an exact law and few terms are needed."""
+        if self.form == "impossible":
+            return 0
+        if self.form == "holds" and oracle.law is not None:
+            return oracle.law.inclusion(self.items)
+        assert isinstance(oracle, TableOracle)
+        places = self.items
+        if self.form != "outcomes":
+            places = tuple(
+                np.flatnonzero(self._within(oracle.describe(oracle.rows, np.ones(len(oracle.rows), bool)).distinct))
+            )
+        if oracle.law is None or len(places) > 50:
+            return float(oracle.probabilities[list(places)].sum())
+        return sum(oracle.law.probability(oracle.sets[place]) for place in places)
+
+    def phrase(self, oracle: Oracle) -> str:
+        """Words that go before "53% of 1,000 draws"."""
+        instance = oracle.instance
+        if self.form == "holds":
+            names = " and ".join(map(instance.element_name, self.items))
+            return f"{names} {'was' if len(self.items) == 1 else 'were both'} in"
+        if self.form == "size":
+            return f"the size was {self.items[0]} in"
+        if self.form == "impossible":
+            return "impossible or malformed draws made up"
+        assert isinstance(oracle, TableOracle)
+        names = ", ".join(instance.set_name(oracle.sets[place]) for place in self.items[:LISTED_OUTCOMES])
+        if len(self.items) == 1:
+            return f"the outcome {names} made up"
+        more = len(self.items) - LISTED_OUTCOMES
+        return f"the outcomes {names}{f' and {more:,} more' if more > 0 else ''} made up"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The strongest that one test has. `score` is the log of its e-value times its weight among the tests."""
+
+    score: float
+    kind: str = "bias"
+    event: Event | None = None
+    count: int = 0
+    draws: int = 0
+    text: str = ""  # what was seen, where no event says it
+    figures: dict[str, float] = field(default_factory=dict)  # "expected" and "observed", beside the text
+
+
+NONE = Evidence(-np.inf)
+
+
+class Test:
+    """One kind of evidence, gathered batch by batch in bounded memory."""
+
+    def add(self, batch: Batch) -> None:
+        raise NotImplementedError
+
+    def strongest(self) -> Evidence:
+        raise NotImplementedError
+
+
+def percent(fraction: float, beside: float | None = None) -> str:
+    """With enough digits to tell it from the number beside it."""
+    gap = abs(fraction - beside) if beside is not None and beside != fraction else fraction or 1
+    return f"{100 * fraction:.{int(np.clip(-np.floor(np.log10(max(min(gap, fraction or 1), 1e-12))) - 1, 1, 8))}f}%"

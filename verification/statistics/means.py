@@ -1,0 +1,130 @@
+"""Tests of quantities whose mean is known: counts in subsets, their spread, and the log-weight."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...instances import DPP, KDPP, Array, SpanningTrees
+from ...instances.kernels import FeatureKernel, MatrixKernel, unit_rows
+from . import evalues
+from .events import NONE, Evidence, Test
+from .oracle import Batch, Oracle, TableOracle
+
+LARGEST_SPREAD_SUBSET = 24
+
+
+@dataclass(frozen=True)
+class Quantity:
+    name: str
+    mean: float
+    reach: float  # no draw is further than this from the mean
+
+
+class Means(Test):
+    def __init__(
+        self, quantities: list[Quantity], measure: Callable[[Batch], Array], weight: float, tolerance: float
+    ) -> None:
+        self._quantities, self._measure, self._slack = quantities, measure, 2 * tolerance
+        self._log_weight = math.log(weight / max(len(quantities), 1))
+        self._means = np.array([quantity.mean for quantity in quantities])
+        # The floor keeps the rounding of a constant quantity from being blown up into a score.
+        self._reaches = np.array([max(q.reach, 1e-2 * abs(q.mean), 1e-2) for q in quantities])
+        self._sums, self._squares, self._draws = np.zeros(len(quantities)), np.zeros(len(quantities)), 0
+
+    def add(self, batch: Batch) -> None:
+        scores = np.where(batch.is_possible[:, None], (self._measure(batch) - self._means) / self._reaches, 0)
+        self._sums += scores.sum(axis=0)
+        self._squares += (scores**2).sum(axis=0)
+        self._draws += len(scores)
+
+    def strongest(self) -> Evidence:
+        if not self._draws or not self._quantities:
+            return NONE
+        values = evalues.mean(self._sums, self._squares, self._draws, self._slack + 1e-10)
+        best = int(values.argmax())
+        quantity = self._quantities[best]
+        observed = quantity.mean + self._reaches[best] * self._sums[best] / self._draws
+        text = f"{quantity.name} averaged {observed:.6g} over {self._draws:,} draws; {quantity.mean:.6g} is right"
+        figures = {"expected": quantity.mean, "observed": observed}
+        return Evidence(values[best] + self._log_weight, draws=self._draws, text=text, figures=figures)
+
+
+def log_probability(oracle: TableOracle, weight: float, tolerance: float) -> Means:
+    likeliest = oracle.probabilities.max()
+    logs = np.log(np.maximum(oracle.probabilities, 1e-9 * likeliest))
+    centre = float(logs @ oracle.probabilities)
+    quantity = Quantity("the log-probability of the draw", centre, float(abs(logs - centre).max()))
+    values = np.append(logs, 0)[:, None]
+    return Means([quantity], lambda batch: values[np.asarray(batch.outcomes)], weight, tolerance)
+
+
+def element_log_weights(instance: object) -> Array | None:
+    """ln w_e for a graph, and ln L_ee for a kernel; 0 for an element that is never drawn."""
+    with np.errstate(divide="ignore"):
+        if isinstance(instance, SpanningTrees):
+            logs = np.log(instance.weights)
+        elif isinstance(instance, KDPP | DPP) and isinstance(instance.kernel, MatrixKernel):
+            logs = np.log(instance.kernel.matrix.diagonal())
+        elif isinstance(instance, KDPP) and isinstance(instance.kernel, FeatureKernel):
+            logs = unit_rows(instance.kernel.features)[1]
+        else:
+            return None
+    return np.where(np.isfinite(logs), logs, 0)
+
+
+def telling_subsets(marginals: Array) -> dict[str, Array]:
+    n = len(marginals)
+    numbers = np.arange(n)
+    subsets = {f"elements {part * n // 4} to {(part + 1) * n // 4 - 1}": numbers * 4 // n == part for part in range(4)}
+    return subsets | {
+        f"elements 0 to {n // 2 - 1}": numbers < n // 2,
+        "the even-numbered elements": numbers % 2 == 0,
+        "the likelier half of the elements": marginals > np.median(marginals),
+    }
+
+
+def linear(oracle: Oracle, weight: float, tolerance: float) -> Means:
+    """Sums over the draw's elements, whose means follow from the marginals."""
+    instance, marginals = oracle.instance, oracle.marginals
+    columns = {f"the count among {name}": subset * 1.0 for name, subset in telling_subsets(marginals).items()}
+    if instance.k is None:
+        columns["the size of the draw"] = np.ones(instance.n)
+    if (logs := element_log_weights(instance)) is not None:
+        name = (
+            "the log-weight of the tree"
+            if isinstance(instance, SpanningTrees)
+            else "the sum of the kernel's log-diagonal over the draw"
+        )
+        columns[name] = logs
+    quantities = []
+    for name, values in columns.items():
+        ordered, centre, k = np.sort(values), float(values @ marginals), instance.k
+        low, high = (
+            (values[values < 0].sum(), values[values > 0].sum())
+            if k is None
+            else (ordered[:k].sum(), ordered[len(values) - k :].sum())
+        )
+        quantities.append(Quantity(name, centre, max(centre - low, high - centre)))
+    matrix = np.column_stack(list(columns.values()))
+    return Means(quantities, lambda batch: batch.distinct @ matrix, weight, tolerance)
+
+
+def spreads(oracle: Oracle, weight: float, tolerance: float) -> Means:
+    """Squared deviations of counts in subsets, whose means follow from the pairs."""
+    anchors = oracle.anchors
+    pairs, marginals = oracle.pairs[:, anchors], oracle.marginals[anchors]
+    covariance = pairs - np.outer(marginals, marginals)
+    subsets = set()
+    for seed in np.linspace(0, len(anchors) - 1, min(len(anchors), 12)).astype(int):
+        for size in (6, LARGEST_SPREAD_SUBSET):  # an element and those that it repels most
+            subsets.add(tuple(sorted({int(seed), *np.argsort(covariance[seed], kind="stable")[: size - 1].tolist()})))
+    matrix, quantities = np.zeros((len(anchors), len(subsets))), []
+    for column, subset in enumerate(sorted(subsets)):
+        matrix[subset, column] = 1
+        variance, centre = covariance[np.ix_(subset, subset)].sum(), marginals[list(subset)].sum()
+        name = f"the squared deviation of the count among {oracle.instance.set_name(anchors[list(subset)].tolist())}"
+        quantities.append(Quantity(name, variance, max(centre, len(subset) - centre) ** 2))
+    centres = marginals @ matrix
+    return Means(quantities, lambda batch: (batch.distinct[:, anchors] @ matrix - centres) ** 2, weight, tolerance)

@@ -1,0 +1,57 @@
+"""Whether draws are possible, where there are too many outcomes to look them up."""
+
+import numpy as np
+
+from ...instances import DPP, KDPP, Array, Instance, SpanningTrees
+from ...instances.kernels import FeatureKernel, FunctionKernel, unit_diagonal, unit_rows
+from ...instances.trees import components
+from ...reference import ExactLaw
+
+NEARLY_SINGULAR = 1e-10
+
+
+def _are_trees(instance: SpanningTrees, rows: Array) -> Array:
+    size = instance.k + 1
+    offsets = np.arange(len(rows))[:, None] * size
+    roots = components(len(rows) * size, (instance.edges[rows] + offsets[:, :, None]).reshape(-1, 2))
+    return (roots.reshape(-1, size) == offsets).all(axis=1) & (instance.weights[rows] > 0).all(axis=1)
+
+
+def unit_blocks(instance: KDPP | DPP, rows: Array) -> Array:
+    """Each draw's submatrix of the kernel, with a unit diagonal; padding adds rows of the identity."""
+    kernel, present = instance.kernel, rows < instance.n
+    rows = np.minimum(rows, instance.n - 1)
+    if isinstance(kernel, FeatureKernel):
+        vectors = unit_rows(kernel.features[rows.ravel()])[0].reshape(*rows.shape, kernel.features.shape[1])
+        return vectors @ vectors.transpose(0, 2, 1)
+    if isinstance(kernel, FunctionKernel):
+        return np.array([unit_diagonal(kernel.block(row, row)) for row in rows]).reshape(*rows.shape, rows.shape[1])
+    roots = np.sqrt(kernel.matrix.diagonal())[rows]
+    roots[roots == 0] = 1
+    blocks = kernel.matrix[rows[:, :, None], rows[:, None, :]] / roots[:, :, None] / roots[:, None, :]
+    return np.where(present[:, :, None] & present[:, None, :], blocks, np.eye(rows.shape[1]))
+
+
+def _smallest_eigenvalues(blocks: Array) -> Array:
+    return np.linalg.eigvalsh(blocks).min(axis=1, initial=1)
+
+
+def possible_rows(instance: Instance, law: ExactLaw | None, rows: Array) -> Array:
+    """For well-formed draws. Floats only raise a doubt; it takes the exact law to call a draw impossible."""
+    if isinstance(instance, SpanningTrees):
+        return _are_trees(instance, rows)
+    assert isinstance(instance, KDPP | DPP)
+    if law is None:
+        return np.ones(len(rows), bool)
+    blocks = unit_blocks(instance, rows)
+    doubtful = _smallest_eigenvalues(blocks) < NEARLY_SINGULAR
+    if isinstance(instance, DPP) and instance.is_marginal:
+        # The eigenvectors of eigenvalue 1 are in every draw, so the draw's rows must span them.
+        vectors = instance.certain_directions
+        if vectors.size:
+            chosen = np.vstack([vectors, np.zeros(vectors.shape[1])])[rows]
+            doubtful |= _smallest_eigenvalues(chosen.transpose(0, 2, 1) @ chosen) < NEARLY_SINGULAR
+    possible = np.ones(len(rows), bool)
+    for index in np.flatnonzero(doubtful):
+        possible[index] = law.probability(rows[index][rows[index] < instance.n].tolist()) != 0
+    return possible
