@@ -14,7 +14,7 @@ from ..instances import Array, InputError, Subset
 from .method import Method
 
 # benchmarks/calibrate.py searches for the slowest instance; this keeps a margin of 1.25 over it.
-STEP_FACTOR = 2.7
+STEP_FACTOR = 2.5
 
 
 def copy_counts(overestimates: Array, possible: Array) -> Array:

@@ -38,6 +38,7 @@ def about(count: int) -> str:
 
 
 def whole_number(name: str, value: object, least: int = 0) -> int:
+    value = int(value) if isinstance(value, float) and value.is_integer() else value  # as in draws=1e6
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name}={brief(value)} must be an integer of at least {least}")
     return int(value)

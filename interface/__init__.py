@@ -7,7 +7,19 @@ if TYPE_CHECKING:
     from .fast import Sampler as Sampler
     from .instances import *  # noqa: F403
     from .reference import *  # noqa: F403
+    from .counterexamples import replay as replay
+    from .counterexamples import save_counterexamples as save_counterexamples
+    from .gate import assert_correct as assert_correct
+    from .reports import write_report as write_report
+    from .verification import adapters as adapters
     from .verification import families as families
+    from .verification.engine.command import Command as Command
+    from .verification.harness import verify as verify
+    from .verification.report import Finding as Finding
+    from .verification.report import Report as Report
+    from .verification.report import VerificationError as VerificationError
+    from .verification.samples import verify_samples as verify_samples
+    from .verification.selfcheck import self_check as self_check
 
 __version__ = "0.1.0"
 
@@ -20,9 +32,16 @@ _NAMES = {
     "reference": "UpDownWalk exact isotropic",
     "fast": "Sampler methods_for",
     "verification.selfcheck": "self_check",
+    "verification.harness": "verify",
+    "verification.samples": "verify_samples",
+    "verification.report": "Finding Report VerificationError",
+    "verification.engine.command": "Command",
+    "gate": "assert_correct",
+    "counterexamples": "replay save_counterexamples",
+    "reports": "write_report",
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
-_MODULES = {"families": "verification.families"}
+_MODULES = {"adapters": "verification.adapters", "families": "verification.families"}
 __all__ = sorted([*_HOMES, *_MODULES])
 
 

@@ -8,12 +8,15 @@ from ..instances import Instance, IsowalkError
 from ..instances.errors import as_plain_text
 
 
+HARD_KINDS = ("exception", "crash", "hang", "malformed", "impossible")
+KINDS = (*HARD_KINDS, "bias", "missing", "dependence", "repeated-stream", "too-even")
+
+
 @dataclass(frozen=True)
 class Finding:
     """A confirmed fault. Its figures come from the draws that confirmed it.
 
-    `kind` is "exception", "crash", "hang", "malformed", "impossible", "bias", "missing", "dependence",
-    "repeated-stream" or "too-even", or the name of a check of `self_check`.
+    `kind` is one of KINDS, or the name of a check of `self_check`.
     """
 
     kind: str
@@ -27,6 +30,11 @@ class Finding:
     elements: tuple[int, ...] = ()  # those that the message is about
     frequencies: tuple[tuple[str, float, float], ...] = field(default=(), repr=False)  # name, expected, observed
     history: tuple[tuple[int, float], ...] = field(default=(), repr=False)  # draws, observed distance
+
+    @property
+    def is_hard(self) -> bool:
+        """Whether one draw shows it, with no statistics."""
+        return self.kind in HARD_KINDS and self.event is None
 
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "instance": self.instance.to_json()}
@@ -43,6 +51,12 @@ class Coverage:
     outcomes: int | None
     pairs: int  # how many were tested
     history: tuple[tuple[int, float], ...] = field(default=(), repr=False)
+
+    @property
+    def cells(self) -> list[str]:
+        whole = "not claimed" if self.distance_bound is None else _rounded_up(self.distance_bound)
+        outcomes = f"{self.outcomes:,}" if self.outcomes else "too many"
+        return [repr(self.instance), f"{self.draws:,}", outcomes, _rounded_up(self.event_bound), whole]
 
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "instance": repr(self.instance)}
@@ -76,6 +90,7 @@ class Report:
     checks: list[Check] = field(default_factory=list, repr=False)
     notes: list[str] = field(default_factory=list)
     interrupted: bool = False
+    draws_to_first_finding: int | None = None
 
     @property
     def event_bound(self) -> float | None:
@@ -127,13 +142,14 @@ class Report:
         }
 
     @property
-    def headline(self) -> str:
+    def facts(self) -> str:
         seed = "" if self.seed is None else f", seed {self.seed}"
         tolerance = f", tolerance {self.tolerance:g}" if self.tolerance else ""
-        return (
-            f"{self.verdict.upper()}: {self.subject} ({self.draws:,} draws, {self.seconds:.1f} s, α = "
-            f"{self.alpha:g}{tolerance}{seed})"
-        )
+        return f"{self.draws:,} draws, {self.seconds:.1f} s, α = {self.alpha:g}{tolerance}{seed}"
+
+    @property
+    def headline(self) -> str:
+        return f"{self.verdict.upper()}: {self.subject} ({self.facts})"
 
     def __str__(self) -> str:
         lines = [self.headline]

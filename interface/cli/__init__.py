@@ -1,11 +1,13 @@
 """The `isowalk` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+import signal
 import sys
 
 import typer
 
 from .. import __version__
 from .exact import exact
+from .replay import replay
 from .sample import sample
 from .verify import verify
 
@@ -17,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (verify, sample, exact):
+for command in (verify, replay, sample, exact):
     app.command()(command)
 
 
@@ -32,4 +34,5 @@ def main() -> None:
     sys.set_int_max_str_digits(0)  # exact answers can be longer than Python prints by default
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job leaves no child behind
     app()

@@ -1,38 +1,144 @@
 """`isowalk verify`."""
 
+import importlib.util
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from . import common
+from . import common, outcome
 
-EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
+GRAPH_OPTIONS = ("parallel_edges", "self_loops", "extreme_weights", "zero_weights")
+FAMILY_OPTIONS = ("family", "max_elements", *GRAPH_OPTIONS)
+RUN_OPTIONS = ("draws", "seconds", "timeout", "jobs")
+FILE_OPTIONS = ("one_based", "blank_lines")
+
+
+def _flag(name: str, help_text: str) -> Any:
+    return typer.Option(name, help=help_text)
+
+
+def _refuse(context: typer.Context, names: tuple[str, ...], reason: str) -> None:
+    from ..instances import InputError
+
+    if unused := outcome.given(context, *names):
+        raise InputError(f"--{next(iter(unused)).replace('_', '-')} {reason}")
+
+
+def _family(context: typer.Context, target: str | None) -> Any:
+    from ..instances import InputError
+    from ..verification import families
+    from ..verification.adapters import find_adapter
+
+    adapter = find_adapter(target or "")
+    name = (context.params["family"] or (adapter.family if adapter else "")).replace("-", "_")
+    if name not in families.__all__:
+        if target and not adapter and ":" not in target:
+            raise InputError(f"{target!r} is neither module:function, file.py:function nor an adapter (see --list)")
+        raise InputError(f"give --instance FILE, or --family with one of {', '.join(families.__all__)}")
+    if name != "trees":
+        _refuse(context, (*GRAPH_OPTIONS, "unweighted"), "applies to --family trees only")
+    options = (adapter.options if adapter and adapter.family == name else {}) | outcome.given(context, "max_elements", *GRAPH_OPTIONS)
+    return getattr(families, name)(**options | ({"weighted": False} if context.params["unweighted"] else {}))
+
+
+def _cluster(address: str | None) -> Any:
+    from ..instances import InputError
+
+    if address is None:
+        return nullcontext()
+    if importlib.util.find_spec("distributed") is None:
+        raise InputError("--dask needs Dask: pip install 'dask[distributed]'")
+    from distributed import Client
+
+    return Client(address)
+
+
+def _list_adapters(as_json: bool) -> None:
+    from ..verification.adapters import ADAPTERS
+
+    if as_json:
+        common.print_json({"adapters": {name: adapter.about for name, adapter in ADAPTERS.items()}})
+    else:
+        print("\n".join(f"{name:24} {adapter.about}; for {adapter.domain}" for name, adapter in ADAPTERS.items()))
+
+
+def _run(context: typer.Context, progress: Any) -> tuple[Any, dict[str, Any]]:
+    """The report, and how a replay can find the sampler again."""
+    from ..instances import InputError
+
+    params = context.params
+    sampler = outcome.named_sampler(params["target"], params["command"])
+    if params["instance"] is None:
+        _refuse(context, ("samples", *(name for name in common.READING_OPTIONS if name != "unweighted")), "needs --instance FILE")
+        instance = None
+    else:
+        _refuse(context, FAMILY_OPTIONS, "does not go with --instance")
+        instance = common.read_instance(context, params["instance"])
+    statistics = outcome.given(context, "alpha", "tolerance")
+    if params["samples"] is not None and instance is not None:
+        from ..verification.samples import verify_samples
+
+        if sampler is not None:
+            raise InputError("give a sampler or --samples, not both")
+        _refuse(context, (*RUN_OPTIONS, "dask"), "does not go with --samples")
+        reading = outcome.given(context, *FILE_OPTIONS)
+        return verify_samples(instance, params["samples"], **statistics, **reading), {"samples": str(params["samples"]), **reading}
+    _refuse(context, FILE_OPTIONS, "needs --samples FILE")
+    if sampler is None:
+        from ..verification.selfcheck import self_check
+
+        _refuse(context, (*FAMILY_OPTIONS, *RUN_OPTIONS, "tolerance", "dask"), "needs a sampler to verify: name one, or give --command")
+        return self_check(instance, **statistics, rng=params["seed"], progress=progress), {"self_check": True}
+    from ..gate import origin_of
+    from ..verification.harness import verify as run
+
+    target = _family(context, params["target"]) if instance is None else instance
+    with _cluster(params["dask"]) as client:
+        options = statistics | outcome.given(context, *RUN_OPTIONS)
+        return run(sampler, target, rng=params["seed"], client=client, isolate=True, progress=progress, **options), origin_of(sampler)
 
 
 def verify(
     context: typer.Context,
-    instance: Annotated[Path | None, typer.Option(help="Check on this graph or kernel.")] = None,
-    alpha: Annotated[float, typer.Option(help="The chance of a false alarm in the whole run.")] = 1e-6,
+    target: outcome.Target = None,
+    command: outcome.Program = None,
+    samples: Annotated[Path | None, typer.Option(help="A file of draws made already; needs --instance.")] = None,
+    list_adapters: Annotated[bool, _flag("--list", "Name the built-in adapters.")] = False,
+    instance: Annotated[Path | None, typer.Option(help="Test on this graph or kernel.")] = None,
+    family: Annotated[str | None, typer.Option(help="trees, kdpps, dpps, projection-dpps, matroids or tables.")] = None,
+    max_elements: Annotated[int | None, typer.Option(help="The size of the family's largest members.")] = None,
+    parallel_edges: Annotated[bool, _flag("--parallel-edges", "Include graphs that have them.")] = False,
+    self_loops: Annotated[bool, _flag("--self-loops", "Include graphs that have them.")] = False,
+    extreme_weights: Annotated[bool, _flag("--extreme-weights", "Include weights hundreds of orders apart.")] = False,
+    zero_weights: Annotated[bool, _flag("--zero-weights", "Include edges of weight 0.")] = False,
+    alpha: Annotated[float | None, typer.Option(help="The chance of a false alarm in the run (default 1e-6).")] = None,
+    tolerance: Annotated[float | None, typer.Option(help="The total variation allowed (default 0).")] = None,
+    draws: outcome.Draws = None,
+    seconds: outcome.Seconds = None,
+    timeout: outcome.Timeout = None,
+    jobs: outcome.Jobs = None,
+    dask: Annotated[str | None, typer.Option(help="Run the sampler on the Dask scheduler at this address.")] = None,
+    one_based: Annotated[bool, _flag("--one-based", "The samples number elements from 1.")] = False,
+    blank_lines: Annotated[str | None, typer.Option(help="Blank lines among the samples: empty (draws) or skip.")] = None,
     k: common.K = None,
     kind: common.Kind = None,
     weight: common.Weight = None,
     unweighted: common.Unweighted = False,
     reverse_edges: common.ReverseEdges = None,
     largest_component: common.LargestComponent = False,
+    save: Annotated[Path, typer.Option(help="The folder for counterexamples.")] = Path(".isowalk"),
+    html: outcome.Html = None,
+    junit: outcome.Junit = None,
     seed: common.SeedOption = None,
     as_json: common.Json = False,
 ) -> None:
-    """Check isowalk's own samplers and the paper's claims."""
+    """Judge a sampler. With none named, check isowalk's own samplers and the paper's claims."""
     with common.clean_errors():
-        from ..reports.terminal import print_report
-        from ..verification.selfcheck import self_check
-
+        if list_adapters:
+            _list_adapters(as_json)
+            return
         with common.progress_bar() as progress:
-            given = None if instance is None else common.read_instance(context, instance)
-            report = self_check(given, alpha=alpha, rng=seed, progress=progress)
-        if as_json:
-            common.print_json(report.to_json())
-        else:
-            print_report(report)
-    raise typer.Exit(EXIT_CODES[report.verdict])
+            report, origin = _run(context, progress)
+        outcome.finish(context, report, origin, save)

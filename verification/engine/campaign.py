@@ -62,7 +62,9 @@ class Campaign:
         self.oracle_for = lru_cache(maxsize=512)(oracles)
         self.draws, self.timeout, self.stage = 0, settings.timeout, "searching"
         self.findings: dict[str, Finding] = {}
+        self.met_time_cap, self.first_finding_at = False, 0
         self.is_late = False  # time ran out within the current allowance
+        self._paces: dict[Instance, float] = {}
         self._began = time.monotonic()
         self._probes = self._confirmations = 0
         self.allow(1.0)
@@ -82,7 +84,9 @@ class Campaign:
 
     @property
     def is_spent(self) -> bool:
-        return self.draws_left < 1 or self.is_late or self.seconds >= self._most_seconds
+        if self.seconds >= self._most_seconds:
+            self.is_late = self.met_time_cap = True
+        return self.draws_left < 1 or self.is_late
 
     def probe(self, instance: Instance, alpha: float | None = None, focus: Event | None = None) -> Probe:
         """A probe with a stream of its own."""
@@ -102,7 +106,7 @@ class Campaign:
             taken = probe.draws
             while taken < target and left >= 1:
                 # Batches grow with the draws, so a test is read every few percent and few draws are wasted.
-                wanted = max(self._first_batch, taken // (8 if probe.threshold < math.inf else 1))
+                wanted = max(self._first_batch, taken // (8 if probe.threshold < math.inf and taken < 2**17 else 1))
                 size = int(min(wanted, most, left, target - taken))
                 yield probe, taken, size
                 taken, left = taken + size, left - size
@@ -114,21 +118,23 @@ class Campaign:
         def requests() -> Iterator[Request]:
             for probe, taken, size in self._batches(plan):
                 left = self._most_seconds - self.seconds
-                if left <= size * probe.seconds_a_draw:
-                    self.is_late = True
+                # A batch's cost may be mostly set-up, so it is taken to grow at most as the batches do.
+                if left <= min(size, max(probe.draws, 1)) * probe.seconds_a_draw:
+                    self.is_late = self.met_time_cap = True
                     return
                 asked.append(probe)
-                yield Request(probe.instance, size, (*probe.entropy, taken), self.timeout, left, probe.seconds_a_draw)
+                pace = self._paces.get(probe.instance, 0.0)
+                yield Request(probe.instance, size, (*probe.entropy, taken), self.timeout, left, pace)
 
         with closing(self.runner.replies(requests())) as replies:
             for reply in replies:
                 probe = asked.popleft()
                 self.draws += len(reply.draws.rows) if reply.draws else reply.calls
                 if reply.draws:
-                    probe.seconds_a_draw = reply.seconds / len(reply.draws.rows)
+                    self._paces[probe.instance] = probe.seconds_a_draw = reply.seconds / len(reply.draws.rows)
                     probe.add(reply.draws)
                 elif reply.fault == "late":
-                    self.is_late = True
+                    self.is_late = self.met_time_cap = True
                     return None
                 else:
                     count = probe.draws + reply.calls
@@ -144,5 +150,6 @@ class Campaign:
                         max(self.draws / self.settings.draws, self.seconds / self.settings.seconds),
                     )
                 if probe.finding:
+                    self.first_finding_at = self.first_finding_at or self.draws
                     return probe
         return None

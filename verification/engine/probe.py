@@ -33,6 +33,7 @@ class Probe:
         self.trial: Trial | None = None
         self.finding: Finding | None = None
         self.seconds_a_draw = 0.0
+        self.generation = 0  # how many probes of this instance it has replaced
         self._is_merged, self._complaint = False, ""
         self._evidence: list[Evidence] | None = None
 

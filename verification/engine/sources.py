@@ -19,6 +19,10 @@ from .draws import Decoder, Draws, snapshot
 from .watchdog import Overdue, Watchdog
 
 
+class NotSupported(InputError):
+    """A built-in adapter was given what its library does not claim to handle: bad usage, and no finding."""
+
+
 @dataclass(frozen=True)
 class Request:
     instance: Instance
@@ -46,9 +50,14 @@ class Source:
 
     name: str
     is_batch: bool
+    runs_elsewhere = False  # in a process of its own, so that threads are enough to run several
 
     def answer(self, request: Request) -> Reply:
         raise NotImplementedError
+
+    def open(self) -> bool:
+        """Get ready to answer, in the process that will. Returns `is_batch`."""
+        return self.is_batch
 
     def close(self) -> None:
         pass
@@ -101,7 +110,8 @@ def _own_frames(error: BaseException) -> str:
     frames = [
         frame for frame in traceback.extract_tb(error.__traceback__)[1:] if not frame.filename.endswith("watchdog.py")
     ]
-    return "".join(traceback.format_list([frame for frame in frames if frame.filename != __file__][-4:]))[-3000:]
+    shown = [frame for frame in frames if frame.filename != __file__ and not frame.filename.startswith("<class")]
+    return "\n".join(f"{frame.filename}:{frame.lineno}: {frame.line}" for frame in shown[-3:])[-3000:]
 
 
 def function_name(function: Any) -> str:
@@ -162,8 +172,10 @@ class FunctionSource(Source):
                 draws = self._call(instance, np.random.default_rng(own), request, watchdog, taken)
         except Overdue as overdue:
             return self.overdue(request, _own_frames(overdue))
+        except NotSupported:
+            raise
         except (Exception, SystemExit) as error:
-            words = "".join(traceback.format_exception_only(error)).strip()[:500]
+            words = "".join(traceback.format_exception_only(error)).strip().split("\n")[0][:500]
             return Reply(
                 fault="exception",
                 message=f"the sampler raised {words}",

@@ -33,12 +33,13 @@ class Watchdog:
 
     def _arm_last_words(self) -> None:
         if self.last_words:
+            # Counted from now: a call that holds the interpreter may begin at any moment before the next tick.
             faulthandler.dump_traceback_later(min(self._seconds + NATIVE_GRACE, 1e6), exit=True, file=self.last_words)
 
     def _on_alarm(self, *_: Any) -> None:
         if self._is_overdue():
             raise Overdue
-        if self._is_armed and time.monotonic() - self.started < 2 * TICK:
+        if self._is_armed:
             self._arm_last_words()
 
     def _watch(self, thread: int) -> None:

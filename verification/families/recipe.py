@@ -42,6 +42,12 @@ class Recipe:
     named: Callable[[], Sequence[Instance]]  # hard cases, the most telling first
     admits: Callable[[Any], bool]  # whether a shrunk instance is still a member
 
+    def holds(self, instance: Instance) -> bool:
+        """As `admits`, for an instance of any type."""
+        example = self.named()[0]
+        is_alike = type(instance) is type(example) and getattr(instance, "is_marginal", 0) == getattr(example, "is_marginal", 0)
+        return is_alike and bool(self.admits(instance))
+
 
 def family(recipe: Recipe, build: Callable[[Choices, int], Instance], max_elements: int) -> st.SearchStrategy[Any]:
     """`build(choices, most)` makes a random member with at most that many elements."""

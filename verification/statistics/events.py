@@ -18,11 +18,22 @@ class Event:
     form: str
     items: tuple[int, ...] = ()  # outcomes are places in the sorted table
 
+    def fits(self, oracle: Oracle) -> bool:
+        """Whether the event has a meaning here; one from a file might not."""
+        if self.form == "holds":
+            is_set = len(set(self.items)) == len(self.items)
+            return is_set and oracle.law is not None and max(self.items, default=0) < oracle.instance.n
+        if self.form == "impossible" or not isinstance(oracle, TableOracle):
+            return self.form == "impossible"
+        if self.form == "size":
+            return len(self.items) == 1
+        return len(set(self.items)) == len(self.items) and max(self.items, default=0) < len(oracle.sets)
+
     def count(self, batch: Batch) -> int:
         if self.form == "impossible":
             return int((~batch.is_possible).sum())
         if self.form == "outcomes":
-            return int(np.isin(np.asarray(batch.outcomes), self.items, kind="table").sum())
+            return int(np.isin(np.asarray(batch.outcomes), np.array(self.items, np.int64), kind="table").sum())
         return int(batch.multiplicity @ self._within(batch.distinct))
 
     def _within(self, masks: Array) -> Any:

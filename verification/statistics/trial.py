@@ -22,6 +22,7 @@ class Trial:
     def __init__(self, oracle: Oracle, tolerance: float, focus: Event | None = None) -> None:
         self.oracle, self.draws = oracle, 0
         self.history: list[tuple[int, float]] = []  # the observed distance as the draws grew
+        focus = focus if focus and focus.fits(oracle) else None
         self._rest = 0.0 if focus is None else math.log(0.5)
         self._focus = None if focus is None else bias.one_event(oracle, focus, 0.5, tolerance)
         self.elements, self.pairs = bias.elements(oracle, 0.18, tolerance), bias.pairs(oracle, 0.1, tolerance)

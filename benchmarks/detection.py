@@ -1,0 +1,47 @@
+"""Draws and seconds until each wrong sampler is caught and shrunk, with default settings."""
+
+import argparse
+from statistics import median
+
+from timing import print_table
+from zoo import ZOO
+
+import isowalk as iw
+
+PUBLISHED = {
+    "GerryChain `random_spanning_tree`": ("gerrychain-random", lambda: iw.families.trees(weighted=False), "bias"),
+    "DPPy AED, 200 steps": ("dppy-aed", iw.families.dpps, "bias"),
+    "DPPy KuTa12": ("dppy-kuta12", iw.families.dpps, "bias"),
+    "DPPy KuTa12, projection as a plain K": ("dppy-kuta12", iw.families.projection_dpps, "impossible"),
+    "networkx, self-loops": ("networkx", lambda: iw.families.trees(self_loops=True), "impossible"),
+    "networkx, extreme weights": ("networkx", lambda: iw.families.trees(extreme_weights=True), "bias"),
+    "networkx, parallel edges": ("networkx", lambda: iw.families.trees(parallel_edges=True), "exception"),
+    "DPPy Aldous-Broder": ("dppy-ust-aldous-broder", lambda: iw.families.trees(weighted=False), "exception"),
+}
+
+
+def row(name, sampler, family, kind, seeds):
+    reports = [iw.verify(sampler, family(), rng=seed) for seed in range(seeds)]
+    wanted = [[f for f in report.findings if kind in (None, f.kind)] for report in reports]
+    found = [findings[0] for findings in wanted if findings]
+    sizes = sorted({finding.instance.n for finding in found})
+    return (
+        name,
+        f"{len(found)}/{seeds}",
+        ", ".join(sorted({finding.kind for finding in found})),
+        "–".join(map(str, dict.fromkeys(sizes[:1] + sizes[-1:]))),
+        f"{median(report.draws_to_first_finding or report.draws for report in reports):,.0f}",
+        f"{median(report.draws for report in reports):,.0f}",
+        f"{median(report.seconds for report in reports):.1f}",
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("which", choices=["zoo", "published"])
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--only", default="", help="a part of the names to run")
+    options = parser.parse_args()
+    cases = PUBLISHED if options.which == "published" else {name: (*entry, None) for name, entry in ZOO.items()}
+    header = ["Sampler", "Caught", "Kind", "Shrunk to, elements", "Draws to detect", "Draws in all", "Seconds in all"]
+    print_table(header, (row(name, *case, options.seeds) for name, case in cases.items() if options.only in name))

@@ -1,0 +1,124 @@
+"""Findings saved as JSON, and tried again. docs/reports.md describes the format."""
+
+import hashlib
+import json
+import shlex
+from contextlib import suppress
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from .instances import Density, InputError, from_json
+from .instances.errors import brief, number_between, whole_number
+from .instances.files.text import read_json, reading
+from .storage import write_whole
+from .verification.adapters import find_adapter
+from .verification.engine.command import Command
+from .verification.report import Finding, Report
+
+FORMAT, VERSION = "isowalk-counterexample", 1
+Origin = dict[str, Any]  # one of "target", "command", "samples" or "self_check", with that way's options
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    finding: Finding
+    origin: Origin
+    alpha: float
+    tolerance: float
+    seed: int | None
+
+
+def _mark_of(origin: Origin) -> Path:
+    """A file whose presence says that this user has run this very sampler before."""
+    digest = hashlib.sha256(json.dumps([origin.get("target"), origin.get("command")]).encode()).hexdigest()
+    return user_cache_path("isowalk") / "samplers" / digest
+
+
+def replay_line(path: Path, origin: Origin) -> str:
+    """It names the sampler, so that it also works on a machine that has never run it."""
+    words = ["isowalk", "replay", f"./{path}" if str(path).startswith("-") else str(path)]
+    if "command" in origin:
+        words += ["--command", origin["command"]]
+    elif "target" in origin and not find_adapter(origin["target"]):
+        words += [origin["target"]]
+    return shlex.join(words) + ("" if origin else " MODULE:FUNCTION")
+
+
+def save_counterexamples(report: Report, folder: str | PathLike[str], origin: Origin | None = None) -> list[Path | None]:
+    """Write a file for each finding, and return the paths; None for a `Density`, which cannot be stored."""
+    paths: list[Path | None] = []
+    for finding in report.findings:
+        if isinstance(finding.instance, Density):
+            paths.append(None)
+            continue
+        settings = {"sampler": origin or {}, "alpha": report.alpha, "tolerance": report.tolerance, "seed": report.seed}
+        data = {"format": FORMAT, "version": VERSION, **finding.to_json(), **settings}
+        name = hashlib.sha256(json.dumps([finding.instance.fingerprint, origin, report.subject]).encode()).hexdigest()[:10]
+        paths.append(path := Path(folder) / f"{finding.kind}-{name}.json")
+        write_whole(path, "{\n" + ",\n".join(f" {json.dumps(key)}: {json.dumps(value)}" for key, value in data.items()) + "\n}\n")
+    if origin and paths:
+        with suppress(InputError):
+            write_whole(_mark_of(origin), "")
+    return paths
+
+
+def _event(data: Any) -> dict[str, Any] | None:
+    is_sound = (
+        isinstance(data, dict)
+        and data.get("form") in ("holds", "outcomes", "size", "impossible")
+        and isinstance(data.get("items"), list)
+        and all(type(item) is int and item >= 0 for item in data["items"])
+    )
+    if data is not None and not is_sound:
+        raise InputError(f"its event {brief(data)} is not one that isowalk writes")
+    return data
+
+
+def load_counterexample(path: Path) -> Counterexample:
+    with reading(path):
+        data = read_json(path)
+        if not isinstance(data, dict) or data.get("format") != FORMAT:
+            raise InputError("it is not an isowalk counterexample")
+        if data.get("version") != VERSION:
+            raise InputError(f"its format version is {brief(data.get('version'))}, and this isowalk reads {VERSION}: upgrade isowalk")
+        origin, seed = data.get("sampler", {}), data.get("seed")
+        if not isinstance(origin, dict) or not all(isinstance(origin.get(key, ""), str) for key in ("target", "command", "samples")):
+            raise InputError(f"its sampler {brief(origin)} is not one that isowalk writes")
+        finding = Finding(
+            str(data.get("kind")), from_json(data.get("instance")), str(data.get("message")), _event(data.get("event")),
+            draws=whole_number("draws", data.get("draws", 0)),
+        )
+        alpha = number_between("alpha", data.get("alpha", 1e-6), 0, 1)
+        tolerance = number_between("tolerance", data.get("tolerance", 0), 0, 1, low_allowed=True)
+        return Counterexample(finding, origin, alpha, tolerance, None if seed is None else whole_number("seed", seed))
+
+
+def _stored_sampler(path: Path, origin: Origin) -> Any:
+    if "target" in origin and find_adapter(origin["target"]):
+        return origin["target"]
+    if not {"target", "command"} & origin.keys():
+        raise InputError(f"{path} does not name its sampler: {replay_line(path, {})}")
+    if not _mark_of(origin).exists():  # a file from elsewhere must not choose what runs here
+        raise InputError(f"{path} names a sampler that has not been run here. If you trust it, run: {replay_line(path, origin)}")
+    return Command(origin["command"]) if "command" in origin else origin["target"]
+
+
+def replay(path: str | PathLike[str], sampler: Any = None, **options: Any) -> Report:
+    """Test the stored instance again, looking at the stored event first. `options` are those of `verify`."""
+    from .verification.harness import verify
+    from .verification.samples import verify_samples
+    from .verification.selfcheck import self_check
+
+    stored = load_counterexample(path := Path(path))
+    origin, instance = stored.origin, stored.finding.instance
+    options = {"alpha": stored.alpha, "tolerance": stored.tolerance, "rng": stored.seed} | options
+    if sampler is None and origin.get("self_check"):
+        return self_check(instance, alpha=options["alpha"], rng=options["rng"])
+    if sampler is None and "samples" in origin:
+        reading_options = {"one_based": origin.get("one_based") is True, "blank_lines": origin.get("blank_lines")}
+        return verify_samples(instance, origin["samples"], alpha=options["alpha"], tolerance=options["tolerance"], **reading_options)
+    return verify(_stored_sampler(path, origin) if sampler is None else sampler, instance, earlier=[stored.finding], **options)

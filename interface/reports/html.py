@@ -1,0 +1,38 @@
+"""A report as one self-contained page. The template escapes every value, and the page runs no script."""
+
+import base64
+import io
+import warnings
+from typing import Any
+
+import jinja2
+import matplotlib
+from matplotlib.figure import Figure
+
+from ..instances.errors import as_plain_text
+from ..verification.report import Report
+from . import figures
+from .terminal import CHECK_COLUMNS, CHECK_LEGEND, check_cells
+
+
+def _embedded(figure: Figure) -> str:
+    buffer = io.BytesIO()
+    # The browser sets the text, so it matters little that matplotlib's font lacks a glyph.
+    with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings(action="ignore"):
+        figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()
+
+
+def _plain(value: Any) -> Any:
+    return as_plain_text(value) if type(value) is str else value
+
+
+def render(template: str, **values: Any) -> str:
+    environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, ""), autoescape=True, finalize=_plain)
+    environment.filters |= {"embedded": _embedded, "repr": repr}
+    return environment.get_template(template).render(**values)
+
+
+def page(report: Report) -> str:
+    checks = list(map(check_cells, report.checks))
+    return render("verification.html", report=report, figures=figures, checks=checks, columns=CHECK_COLUMNS, legend=CHECK_LEGEND)

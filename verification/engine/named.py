@@ -1,0 +1,54 @@
+"""A sampler given by name: a built-in adapter, `module:function` or `path/to/file.py:function`."""
+
+import importlib
+import importlib.util
+import os
+import sys
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from ...instances import InputError
+from ..adapters import ADAPTERS, find_adapter
+from .sources import FunctionSource, Reply, Request, Source
+
+
+def _module(place: str) -> Any:
+    if not place.endswith(".py"):
+        sys.path.insert(0, os.getcwd())
+        return importlib.import_module(place)
+    path = Path(place).resolve()
+    sys.path.insert(0, str(path.parent))
+    name = path.stem if path.stem not in sys.modules else f"{path.stem}_under_test"
+    spec: Any = importlib.util.spec_from_file_location(name, path)
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def load(name: str) -> Any:
+    if adapter := find_adapter(name):
+        adapter.require_library()
+        return adapter.draw
+    place, _, attribute = name.rpartition(":")
+    if not place:
+        raise InputError(f"{name!r} is neither module:function, file.py:function nor an adapter ({', '.join(ADAPTERS)})")
+    try:
+        return reduce(getattr, attribute.split("."), _module(place))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"cannot load {name}: {type(error).__name__}: {error}") from None
+
+
+class NamedSource(Source):
+    """Loaded only where it runs, so that the user's code stays out of the process that judges it."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def open(self) -> bool:
+        self._loaded = FunctionSource(load(self.name), self.name)
+        self.is_batch = self._loaded.is_batch
+        return self.is_batch
+
+    def answer(self, request: Request) -> Reply:
+        return self._loaded.answer(request)

@@ -1,0 +1,96 @@
+"""`verify_samples`: the same trial, on draws that were made already."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..instances import InputError, Instance
+from ..instances.base import require_instance
+from ..instances.errors import brief, number_between, one_of
+from ..instances.files.text import reading
+from .engine.campaign import largest_batch
+from .engine.draws import Decoder, snapshot
+from .engine.probe import Probe
+from .engine.verdict import judge
+from .report import Report
+from .sample_files import read_draws
+from .statistics.oracle import oracle_for
+
+FIRST_BATCH = 1024
+
+
+def _batches(draws: Any, most: int) -> Iterator[Any]:
+    stream, taken = map(snapshot, draws), 0
+    while True:
+        size = min(max(FIRST_BATCH, taken), most)
+        batch = np.asarray(draws[taken : taken + size]) if isinstance(draws, np.ndarray) else list(islice(stream, size))
+        if not len(batch):
+            return
+        yield batch
+        taken += size
+
+
+def _shifted(draws: Any) -> Iterator[Any]:
+    for draw in map(snapshot, draws):
+        yield [item - 1 if type(item) in (int, float) else item for item in draw] if isinstance(draw, list) else draw
+
+
+def _examined(instance: Instance, draws: Any, alpha: float, tolerance: float) -> Probe:
+    probe, decoder = Probe(instance, oracle_for, tolerance, alpha), Decoder(instance)
+    for batch in _batches(draws, largest_batch(instance)):
+        probe.add(decoder.decode(batch))
+        if probe.finding:
+            break
+    return probe
+
+
+def _is_numbered_from_one(instance: Instance, draws: Any, alpha: float, tolerance: float) -> bool:
+    """For draws that failed as they stand: 0 never occurs, and either n does or they fit when shifted."""
+    highest = 0
+    for draw in map(snapshot, draws):
+        if not isinstance(draw, list) or not all(type(item) in (int, float) and 1 <= item <= instance.n for item in draw):
+            return False
+        highest = max([highest, *draw])
+    return highest == instance.n or (highest > 0 and not _examined(instance, _shifted(draws), alpha, tolerance).finding)
+
+
+def verify_samples(
+    instance: Instance,
+    samples: Iterable[Any] | str | PathLike[str],
+    *,
+    alpha: float = 1e-6,
+    tolerance: float = 0.0,
+    one_based: bool = False,
+    blank_lines: str | None = None,
+) -> Report:
+    """Judge draws, given in the order that they were made, or the file that holds them.
+
+    `one_based` reads elements numbered from 1. `blank_lines` is "empty" or "skip", for a text file of draws
+    that may be empty.
+    """
+    began, instance = time.monotonic(), require_instance(instance)
+    alpha, tolerance = number_between("alpha", alpha, 0, 1), number_between("tolerance", tolerance, 0, 1, low_allowed=True)
+    one_of("blank_lines", blank_lines, (None, "empty", "skip"))
+    path = Path(samples) if isinstance(samples, str | PathLike) else None
+    if path is None and not isinstance(samples, Iterable):
+        raise InputError(f"samples={brief(samples)} must be a collection of draws or the path of a file")
+    with reading(path) if path else nullcontext():
+        draws = read_draws(path, instance, blank_lines, one_based) if path else samples
+        draws = np.asarray(draws) if hasattr(draws, "__array__") else draws
+        probe = _examined(instance, _shifted(draws) if one_based else draws, alpha, tolerance)
+        can_reread = not one_based and not isinstance(draws, Iterator)
+        if probe.finding and can_reread and _is_numbered_from_one(instance, draws, alpha, tolerance):
+            raise InputError(
+                f"the elements seem to be numbered from 1, and isowalk numbers them from 0 to {instance.n - 1}: "
+                "--one-based (one_based=True) reads them so"
+            )
+    verdict, coverage, notes = ("fail", [], []) if probe.finding else judge([probe], 1, alpha, tolerance)
+    notes += probe.trial.oracle.law.notes if probe.trial and probe.trial.oracle.law else ()
+    findings, subject = [probe.finding] if probe.finding else [], str(path or "the draws")
+    return Report(verdict, findings, probe.draws, None, alpha, tolerance, subject, time.monotonic() - began, coverage, [], notes)
