@@ -27,6 +27,7 @@ def row(name, sampler, family, kind, seeds):
     sizes = sorted({finding.instance.n for finding in found})
     return (
         name,
+        f"{sum(report.verdict == 'fail' for report in reports)}/{seeds}",
         f"{len(found)}/{seeds}",
         ", ".join(sorted({finding.kind for finding in found})),
         "–".join(map(str, dict.fromkeys(sizes[:1] + sizes[-1:]))),
@@ -43,5 +44,14 @@ if __name__ == "__main__":
     parser.add_argument("--only", default="", help="a part of the names to run")
     options = parser.parse_args()
     cases = PUBLISHED if options.which == "published" else {name: (*entry, None) for name, entry in ZOO.items()}
-    header = ["Sampler", "Caught", "Kind", "Shrunk to, elements", "Draws to detect", "Draws in all", "Seconds in all"]
+    header = [
+        "Sampler",
+        "Failed",
+        "With the kind expected",
+        "Kind",
+        "Shrunk to, elements",
+        "Draws to detect",
+        "Draws in all",
+        "Seconds in all",
+    ]
     print_table(header, (row(name, *case, options.seeds) for name, case in cases.items() if options.only in name))

@@ -76,7 +76,9 @@ def weights_to_the_power_0_95(instance, rng, size):
 
 @wrong("trees")
 def weights_rounded_up(instance, rng, size):
-    return right(iw.SpanningTrees.from_edges(instance.edges, np.ceil(instance.weights), vertices=instance.vertices), rng, size)
+    return right(
+        iw.SpanningTrees.from_edges(instance.edges, np.ceil(instance.weights), vertices=instance.vertices), rng, size
+    )
 
 
 @wrong("trees")
@@ -198,19 +200,28 @@ def walk_stopped_early(instance, rng, size):
 @wrong("trees")
 def assumes_vertices_in_order(instance, rng, size):
     place = {vertex: index for index, vertex in enumerate(instance.graph)}
-    return np.array([place[vertex] for vertex in instance.vertices])[instance.edges[fast(instance).sample(size, rng=rng)]]
+    return np.array([place[vertex] for vertex in instance.vertices])[
+        instance.edges[fast(instance).sample(size, rng=rng)]
+    ]
 
 
 @wrong("trees", parallel_edges=True)
 def parallel_edges_collapsed(instance, rng, size):
-    weights = [weight * (first == edge) for edge, (first, weight) in enumerate(zip(instance.bundles, instance.weights, strict=True))]
+    weights = [
+        weight * (first == edge)
+        for edge, (first, weight) in enumerate(zip(instance.bundles, instance.weights, strict=True))
+    ]
     simple = iw.SpanningTrees.from_edges(instance.edges, weights, vertices=instance.vertices)
     return instance.edges[fast(simple).sample(size, rng=rng)]
 
 
 @wrong("trees", extreme_weights=True)
 def weights_floored_at_1e_12(instance, rng, size):
-    return right(iw.SpanningTrees.from_edges(instance.edges, np.maximum(instance.weights, 1e-12), vertices=instance.vertices), rng, size)
+    return right(
+        iw.SpanningTrees.from_edges(instance.edges, np.maximum(instance.weights, 1e-12), vertices=instance.vertices),
+        rng,
+        size,
+    )
 
 
 @wrong("trees", max_elements=200)
@@ -261,7 +272,11 @@ def redraws_one_empty_set_in_ten(instance, rng, size):
 
 @wrong("dpps")
 def repulsion_damped(instance, rng, size):
-    return right(iw.DPP.from_marginal_kernel(np.round(instance.K * np.where(np.eye(instance.n), 1, 0.95) * 2**30) / 2**30), rng, size)
+    return right(
+        iw.DPP.from_marginal_kernel(np.round(instance.K * np.where(np.eye(instance.n), 1, 0.95) * 2**30) / 2**30),
+        rng,
+        size,
+    )
 
 
 @wrong("projection_dpps")

@@ -19,12 +19,6 @@ def can_list(instance: Instance) -> bool:
     return isinstance(instance, Table)
 
 
-def log_weights(instance: Table | OracleInstance) -> dict[Subset, float]:
-    if isinstance(instance, Table):
-        return dict(zip(instance.sets, np.log(instance.weight_numbers.floats).tolist(), strict=True))
-    return instance.listed_log_weights()
-
-
 def as_arrays(logs: dict[Subset, float], n: int) -> tuple[Array, Array]:
     """The sets as rows padded with n, and their probabilities."""
     width = max(map(len, logs))
@@ -46,7 +40,7 @@ class Listed(Method):
     name = "table"
 
     def __init__(self, instance: Table | OracleInstance) -> None:
-        self._sets, probabilities = as_arrays(log_weights(instance), instance.n)
+        self._sets, probabilities = as_arrays(instance.listed_log_weights(), instance.n)
         self._table = alias_table(probabilities)
         self.width = self._sets.shape[1]
         self.nanoseconds = 20 + 10 * self.width

@@ -14,7 +14,7 @@ import numpy as np
 from ..instances import Array, Bases, Subset, Table
 from ..instances.oracles import OracleInstance
 from .compiler import compiled, compiled_step
-from .listed import as_arrays, can_list, log_weights
+from .listed import as_arrays, can_list
 from .streams import below, choose, stream
 from .walk import Walk, log_binomial
 
@@ -165,7 +165,7 @@ def oracle_walk(instance: Table | OracleInstance, tolerance: float, bound: str) 
     )
     guarantee = "none" if not is_log_concave else bound if is_rayleigh else "proved"
     if can_list(instance):
-        listed = log_weights(instance)
+        listed = instance.listed_log_weights()
         sets, probabilities = as_arrays(listed, n)
         marginals = np.bincount(sets.ravel(), np.repeat(probabilities, k), n)
         possible = np.bincount(sets.ravel(), minlength=n) > 0

@@ -1,6 +1,8 @@
 """Arrays of numbers that are known both exactly and as floats."""
 
 import math
+import re
+import sys
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
@@ -14,11 +16,13 @@ from .base import Array, Frozen
 from .errors import InputError, brief
 
 LARGEST_EXACT_INTEGER = 2**53
+FRACTION = re.compile(r"\s*[+-]?\d+/\d+\s*")
 
 
 def _fraction(value: Any) -> Fraction:
     if isinstance(value, str):
-        return Fraction(value) if "/" in value else Fraction(Decimal(value))
+        top, _, bottom = value.partition("/")  # through Decimal, which reads any number of digits
+        return Fraction(Decimal(top)) / Fraction(Decimal(bottom or 1))
     if isinstance(value, np.bool_):
         return Fraction(bool(value))
     if isinstance(value, Rational):
@@ -36,7 +40,7 @@ def _float(value: Any) -> float:
     try:
         if isinstance(value, complex):
             return math.nan
-        number = float(Fraction(value) if isinstance(value, str) and "/" in value else value)
+        number = float(_fraction(value) if isinstance(value, str) and FRACTION.fullmatch(value) else value)
         if not isinstance(value, str | Rational | np.bool_) and not hasattr(value, "as_integer_ratio"):
             return math.nan
         return math.inf if number == 0 and not _is_zero(value) else number
@@ -44,6 +48,16 @@ def _float(value: Any) -> float:
         return math.inf
     except (TypeError, ValueError, ArithmeticError):
         return math.nan
+
+
+def _clamped(value: Any) -> float:
+    """As `_float`, but an integer or fraction beyond the range of floats stops at its edge."""
+    number = _float(value)
+    if number == math.inf and isinstance(value, str) and re.fullmatch(r"\d+(/\d+)?", value):
+        value = _fraction(value)
+    if number == math.inf and isinstance(value, Rational):
+        return (sys.float_info.max if abs(_fraction(value)) > 1 else sys.float_info.min) * (-1 if value < 0 else 1)
+    return number
 
 
 def _as_array(values: Any, name: str) -> Array:
@@ -70,7 +84,9 @@ class Numbers(Frozen):
     precision: float  # of the float type that the values came in
     _source: Array | None  # None where the floats are the exact values
 
-    def __init__(self, values: Any, name: str, describe: Callable[[int], str] | None = None) -> None:
+    def __init__(
+        self, values: Any, name: str, describe: Callable[[int], str] | None = None, *, any_size: bool = False
+    ) -> None:
         if isinstance(values, Numbers):
             self.__dict__.update(values.__dict__)
             return
@@ -80,7 +96,7 @@ class Numbers(Frozen):
             floats = array.astype(float, copy=False)
             lossless = kind == "f" or not (abs(floats) >= LARGEST_EXACT_INTEGER).any()
         else:
-            floats = np.array([_float(value) for value in array.ravel().tolist()]).reshape(array.shape)
+            floats = np.array(list(map(_clamped if any_size else _float, array.ravel().tolist()))).reshape(array.shape)
             lossless = False
         if not np.isfinite(floats).all():
             index = int(np.argmin(np.isfinite(floats)))

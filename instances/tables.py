@@ -1,5 +1,6 @@
 """Distributions given by a table of weights."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
@@ -38,7 +39,7 @@ class Table(Instance):
         def describe(index: int) -> str:
             return f"the weight of {sets[min(index, len(sets) - 1)]}"
 
-        numbers = Numbers(list(weights.values()), "weights", describe)
+        numbers = Numbers(list(weights.values()), "weights", describe, any_size=True)
         numbers.require_non_negative(describe)
         if numbers.floats.ndim != 1 or not numbers.floats.any():
             raise InputError(f"the table {brief(weights)} must give some set a single positive weight")
@@ -55,6 +56,9 @@ class Table(Instance):
     @property
     def weights(self) -> dict[Subset, Fraction]:
         return dict(zip(self.sets, self.weight_numbers.exact, strict=True))
+
+    def listed_log_weights(self) -> dict[Subset, float]:
+        return {subset: math.log(w.numerator) - math.log(w.denominator) for subset, w in self.weights.items()}
 
     @cached_property
     def is_log_concave(self) -> bool:

@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .fast import Sampler as Sampler
-    from .instances import *  # noqa: F403
-    from .reference import *  # noqa: F403
     from .counterexamples import replay as replay
     from .counterexamples import save_counterexamples as save_counterexamples
+    from .fast import Sampler as Sampler
     from .gate import assert_correct as assert_correct
+    from .instances import *  # noqa: F403
+    from .reference import *  # noqa: F403
     from .reports import write_report as write_report
     from .verification import adapters as adapters
     from .verification import families as families

@@ -48,7 +48,9 @@ def replay_line(path: Path, origin: Origin) -> str:
     return shlex.join(words) + ("" if origin else " MODULE:FUNCTION")
 
 
-def save_counterexamples(report: Report, folder: str | PathLike[str], origin: Origin | None = None) -> list[Path | None]:
+def save_counterexamples(
+    report: Report, folder: str | PathLike[str], origin: Origin | None = None
+) -> list[Path | None]:
     """Write a file for each finding, and return the paths; None for a `Density`, which cannot be stored."""
     paths: list[Path | None] = []
     for finding in report.findings:
@@ -57,9 +59,14 @@ def save_counterexamples(report: Report, folder: str | PathLike[str], origin: Or
             continue
         settings = {"sampler": origin or {}, "alpha": report.alpha, "tolerance": report.tolerance, "seed": report.seed}
         data = {"format": FORMAT, "version": VERSION, **finding.to_json(), **settings}
-        name = hashlib.sha256(json.dumps([finding.instance.fingerprint, origin, report.subject]).encode()).hexdigest()[:10]
+        name = hashlib.sha256(json.dumps([finding.instance.fingerprint, origin, report.subject]).encode()).hexdigest()[
+            :10
+        ]
         paths.append(path := Path(folder) / f"{finding.kind}-{name}.json")
-        write_whole(path, "{\n" + ",\n".join(f" {json.dumps(key)}: {json.dumps(value)}" for key, value in data.items()) + "\n}\n")
+        write_whole(
+            path,
+            "{\n" + ",\n".join(f" {json.dumps(key)}: {json.dumps(value)}" for key, value in data.items()) + "\n}\n",
+        )
     if origin and paths:
         with suppress(InputError):
             write_whole(_mark_of(origin), "")
@@ -84,12 +91,19 @@ def load_counterexample(path: Path) -> Counterexample:
         if not isinstance(data, dict) or data.get("format") != FORMAT:
             raise InputError("it is not an isowalk counterexample")
         if data.get("version") != VERSION:
-            raise InputError(f"its format version is {brief(data.get('version'))}, and this isowalk reads {VERSION}: upgrade isowalk")
+            raise InputError(
+                f"its format version is {brief(data.get('version'))}, and this isowalk reads {VERSION}: upgrade isowalk"
+            )
         origin, seed = data.get("sampler", {}), data.get("seed")
-        if not isinstance(origin, dict) or not all(isinstance(origin.get(key, ""), str) for key in ("target", "command", "samples")):
+        if not isinstance(origin, dict) or not all(
+            isinstance(origin.get(key, ""), str) for key in ("target", "command", "samples")
+        ):
             raise InputError(f"its sampler {brief(origin)} is not one that isowalk writes")
         finding = Finding(
-            str(data.get("kind")), from_json(data.get("instance")), str(data.get("message")), _event(data.get("event")),
+            str(data.get("kind")),
+            from_json(data.get("instance")),
+            str(data.get("message")),
+            _event(data.get("event")),
             draws=whole_number("draws", data.get("draws", 0)),
         )
         alpha = number_between("alpha", data.get("alpha", 1e-6), 0, 1)
@@ -103,7 +117,9 @@ def _stored_sampler(path: Path, origin: Origin) -> Any:
     if not {"target", "command"} & origin.keys():
         raise InputError(f"{path} does not name its sampler: {replay_line(path, {})}")
     if not _mark_of(origin).exists():  # a file from elsewhere must not choose what runs here
-        raise InputError(f"{path} names a sampler that has not been run here. If you trust it, run: {replay_line(path, origin)}")
+        raise InputError(
+            f"{path} names a sampler that has not been run here. If you trust it, run: {replay_line(path, origin)}"
+        )
     return Command(origin["command"]) if "command" in origin else origin["target"]
 
 
@@ -120,5 +136,9 @@ def replay(path: str | PathLike[str], sampler: Any = None, **options: Any) -> Re
         return self_check(instance, alpha=options["alpha"], rng=options["rng"])
     if sampler is None and "samples" in origin:
         reading_options = {"one_based": origin.get("one_based") is True, "blank_lines": origin.get("blank_lines")}
-        return verify_samples(instance, origin["samples"], alpha=options["alpha"], tolerance=options["tolerance"], **reading_options)
-    return verify(_stored_sampler(path, origin) if sampler is None else sampler, instance, earlier=[stored.finding], **options)
+        return verify_samples(
+            instance, origin["samples"], alpha=options["alpha"], tolerance=options["tolerance"], **reading_options
+        )
+    return verify(
+        _stored_sampler(path, origin) if sampler is None else sampler, instance, earlier=[stored.finding], **options
+    )

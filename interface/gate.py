@@ -77,7 +77,9 @@ def assert_correct(sampler: Any, target: Any, **options: Any) -> Report:
         advice.append(f"repeat with: --isowalk-seed={report.seed}")
         try:
             origin = origin_of(sampler)
-            advice += [f"saved: {replay_line(path, origin)}" for path in save_counterexamples(report, folder, origin) if path]
+            advice += [
+                f"saved: {replay_line(path, origin)}" for path in save_counterexamples(report, folder, origin) if path
+            ]
         except InputError as error:
             advice.append(f"not saved: {error}")
     raise VerificationError(report, as_plain_text("".join(f"\n{line}" for line in advice)))

@@ -31,9 +31,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Iterator[None]:
     global running
-    given = {name: item.config.getoption(f"isowalk_{flag}") for name, flag in (("rng", "seed"), ("draws", "draws"), ("seconds", "seconds"))}
+    given = {
+        name: item.config.getoption(f"isowalk_{flag}")
+        for name, flag in (("rng", "seed"), ("draws", "draws"), ("seconds", "seconds"))
+    }
     options = {name: value for name, value in given.items() if value is not None}
-    outer, running = running, RunningTest(item.nodeid, item.config.rootpath / item.config.getoption("isowalk_dir"), options, item)
+    outer, running = (
+        running,
+        RunningTest(item.nodeid, item.config.rootpath / item.config.getoption("isowalk_dir"), options, item),
+    )
     try:
         return (yield)
     finally:

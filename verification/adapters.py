@@ -57,6 +57,8 @@ def _finite_dpp(instance: KDPP | DPP, projection: bool = False) -> Any:
 
 
 def _exact_draws(dpp: Any, k: int | None, rng: Generator, size: int, **options: Any) -> list[Any]:
+    if k == 0:  # DPPy is for k ≥ 1, and raises IndexError here
+        return [[]] * size
     draw = dpp.sample_exact if k is None else partial(dpp.sample_exact_k_dpp, k)
     state = np.random.RandomState(rng.bit_generator)
     with contextlib.redirect_stdout(io.StringIO()):  # DPPy prints as it factorises
@@ -99,7 +101,11 @@ def _is_simple_and_unweighted(instance: Instance) -> bool:
 
 
 def _is_projection(instance: Instance) -> bool:
-    return isinstance(instance, DPP) and instance.is_marginal and instance.certain_directions.shape[1] == instance.kernel.rank
+    return (
+        isinstance(instance, DPP)
+        and instance.is_marginal
+        and instance.certain_directions.shape[1] == instance.kernel.rank
+    )
 
 
 DOMAINS: dict[str, Callable[[Instance], bool]] = {
@@ -134,7 +140,9 @@ class Adapter:
 
 
 def _tree_adapter(function: Callable[..., Any], about: str, package: str) -> Adapter:
-    return Adapter(function, about, (package,), "unweighted graphs without parallel edges", "trees", {"weighted": False})
+    return Adapter(
+        function, about, (package,), "unweighted graphs without parallel edges", "trees", {"weighted": False}
+    )
 
 
 def _dppy_adapters() -> dict[str, Adapter]:
@@ -152,15 +160,25 @@ def _dppy_adapters() -> dict[str, Adapter]:
     ):
         for mode in modes:
             about = f"DPPy FiniteDPP, mode {mode}" + (", 200 steps" if function is dppy_chain else "")
-            adapters[f"dppy-{mode.lower().replace('_', '-')}"] = Adapter(partial(function, mode=mode), about, ("dppy",), domain, family)
-    zonotope = Adapter(dppy_zonotope, "DPPy FiniteDPP, mode zonotope, 30 steps", ("dppy", "cvxopt"), "projection DPPs", "projection_dpps")
+            adapters[f"dppy-{mode.lower().replace('_', '-')}"] = Adapter(
+                partial(function, mode=mode), about, ("dppy",), domain, family
+            )
+    zonotope = Adapter(
+        dppy_zonotope,
+        "DPPy FiniteDPP, mode zonotope, 30 steps",
+        ("dppy", "cvxopt"),
+        "projection DPPs",
+        "projection_dpps",
+    )
     return adapters | {"dppy-zonotope": zonotope}
 
 
 ADAPTERS = {
     "networkx": Adapter(networkx_tree, "networkx random_spanning_tree", ("networkx",), "graphs", "trees"),
     **{
-        f"gerrychain-{name}": _tree_adapter(partial(gerrychain_tree, function=f"{name}_spanning_tree"), f"GerryChain {name}_spanning_tree", "gerrychain")
+        f"gerrychain-{name}": _tree_adapter(
+            partial(gerrychain_tree, function=f"{name}_spanning_tree"), f"GerryChain {name}_spanning_tree", "gerrychain"
+        )
         for name in ("random", "uniform")
     },
     **_dppy_adapters(),

@@ -35,7 +35,13 @@ def given_instances(target: Any) -> list[Instance] | None:
 
 
 def _runner(sampler: Any, jobs: int, client: Any, isolate: bool) -> Runner:
-    source = sampler if isinstance(sampler, Source) else NamedSource(sampler) if isinstance(sampler, str) else FunctionSource(sampler)
+    source = (
+        sampler
+        if isinstance(sampler, Source)
+        else NamedSource(sampler)
+        if isinstance(sampler, str)
+        else FunctionSource(sampler)
+    )
     if client is not None:
         return DaskRunner(source, client)
     return LocalRunner(source, jobs) if jobs > 1 or isolate else Runner(source)
@@ -52,12 +58,26 @@ def _report(campaign: Campaign, plan: Plan, subject: str, interrupted: bool) -> 
     if interrupted:
         verdict, notes = verdict if findings else "inconclusive", ["Interrupted: these are the results so far.", *notes]
     elif campaign.met_time_cap:
-        notes.append(f"The time cap of {settings.seconds:g} s limited the run, so a rerun may take other draws; a draw budget alone repeats exactly.")
+        notes.append(
+            f"The time cap of {settings.seconds:g} s limited the run, so a rerun may take other draws; a draw "
+            "budget alone repeats exactly."
+        )
     laws = (probe.trial.oracle.law for probe in plan.probes if probe.trial)
     notes += dict.fromkeys(f"Note: {note}." for law in laws if law for note in law.notes)
     return Report(
-        verdict, findings, campaign.draws, settings.seed, settings.alpha, settings.tolerance, subject, campaign.seconds,
-        coverage, [], notes[:8], interrupted, campaign.first_finding_at if findings else None,
+        verdict,
+        findings,
+        campaign.draws,
+        settings.seed,
+        settings.alpha,
+        settings.tolerance,
+        subject,
+        campaign.seconds,
+        coverage,
+        [],
+        notes[:8],
+        interrupted,
+        campaign.first_finding_at if findings else None,
     )
 
 
@@ -86,7 +106,10 @@ def verify(
     `isolate` uses a worker even for one job, so that a native crash is a finding. `earlier` findings are
     tried first. Ctrl-C ends the run with what it has found.
     """
-    alpha, tolerance = number_between("alpha", alpha, 0, 1), number_between("tolerance", tolerance, 0, 1, low_allowed=True)
+    alpha, tolerance = (
+        number_between("alpha", alpha, 0, 1),
+        number_between("tolerance", tolerance, 0, 1, low_allowed=True),
+    )
     timeout, seed, instances = number_between("timeout", timeout, 0, math.inf), seed_from(rng), given_instances(target)
     most_draws = math.inf if draws is None else whole_number("draws", draws, 1)
     most_seconds = math.inf if seconds is None else number_between("seconds", seconds, 0, math.inf)
@@ -95,7 +118,11 @@ def verify(
         if draws is None and seconds is None:
             most_draws, most_seconds = DEFAULT_DRAWS[runner.source.is_batch], DEFAULT_SECONDS
         campaign = Campaign(runner, Settings(alpha, tolerance, most_draws, most_seconds, timeout, seed), progress)
-        plan = FamilySearch(campaign, earlier, target) if instances is None else GivenInstances(campaign, earlier, instances)
+        plan = (
+            FamilySearch(campaign, earlier, target)
+            if instances is None
+            else GivenInstances(campaign, earlier, instances)
+        )
         try:
             plan.run()
         except KeyboardInterrupt:

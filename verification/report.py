@@ -7,7 +7,6 @@ from typing import Any
 from ..instances import Instance, IsowalkError
 from ..instances.errors import as_plain_text
 
-
 HARD_KINDS = ("exception", "crash", "hang", "malformed", "impossible")
 KINDS = (*HARD_KINDS, "bias", "missing", "dependence", "repeated-stream", "too-even")
 

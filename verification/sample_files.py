@@ -40,13 +40,26 @@ class TextDraws:
         rows = [(number, split_cells(line, self._delimiter), parse_draw(line)) for number, line in opening]
         first = next((i for i, (_, _, draw) in enumerate(rows) if isinstance(draw, list)), None)
         if first is None:
-            raise InputError(f"line {opening[0][0]}, {brief(opening[0][1].strip(), 60)}, is no draw" if opening else "the file holds no draws")
+            raise InputError(
+                f"line {opening[0][0]}, {brief(opening[0][1].strip(), 60)}, is no draw"
+                if opening
+                else "the file holds no draws"
+            )
         number, cells, draw = rows[first]
         is_numbered_header = draw == list(range(len(draw))) and len(draw) > 1
         if len(cells) > 1 and not cells[0] and all(other[0] for _, other, _ in rows[first + 1 :]):
             first += 1  # pandas: an unnamed column of row numbers, and numbered columns
-        elif is_numbered_header and not first and self._delimiter != " " and "[" not in opening[0][1] and (one_based or not self._is_possible(draw)):
-            raise InputError(f"line {number}, {brief(opening[0][1].strip(), 60)}, looks like column numbers and is no possible draw: delete it, or start it with #")
+        elif (
+            is_numbered_header
+            and not first
+            and self._delimiter != " "
+            and "[" not in opening[0][1]
+            and (one_based or not self._is_possible(draw))
+        ):
+            raise InputError(
+                f"line {number}, {brief(opening[0][1].strip(), 60)}, looks like column numbers and is no possible "
+                "draw: delete it, or start it with #"
+            )
         if not first:
             return
         self._first_line = rows[first - 1][0] + 1
@@ -55,8 +68,15 @@ class TextDraws:
         widths, k, n = {len(draw) for draw in body}, self._instance.k, self._instance.n
         is_counting = counter in (list(range(len(body))), list(range(1, len(body) + 1)))
         self._has_row_numbers = is_counting and widths != {k} and len(body) > 2
-        if k is not None and len(widths) == 1 and (width := widths.pop() - self._has_row_numbers) not in (k, n) and len(rows[first - 1][1]) >= width > k:
-            raise InputError(f"the table has the columns {brief(rows[first - 1][1])}, but a draw has {k} elements: keep only those")
+        if (
+            k is not None
+            and len(widths) == 1
+            and (width := widths.pop() - self._has_row_numbers) not in (k, n)
+            and len(rows[first - 1][1]) >= width > k
+        ):
+            raise InputError(
+                f"the table has the columns {brief(rows[first - 1][1])}, but a draw has {k} elements: keep only those"
+            )
 
     def _is_possible(self, draw: list[Any]) -> bool:
         draws = Decoder(self._instance).decode([draw])
@@ -84,7 +104,9 @@ class TextDraws:
         for number, line in self._lines():
             if line or self._blank_is_empty:
                 if isinstance(draw := parse_draw(line), str):
-                    raise InputError(f"line {number}, {brief(draw, 60)}, is no draw: element numbers or a JSON list of pairs")
+                    raise InputError(
+                        f"line {number}, {brief(draw, 60)}, is no draw: element numbers or a JSON list of pairs"
+                    )
                 yield draw[1:] if self._has_row_numbers else draw
 
 

@@ -54,7 +54,9 @@ def _is_numbered_from_one(instance: Instance, draws: Any, alpha: float, toleranc
     """For draws that failed as they stand: 0 never occurs, and either n does or they fit when shifted."""
     highest = 0
     for draw in map(snapshot, draws):
-        if not isinstance(draw, list) or not all(type(item) in (int, float) and 1 <= item <= instance.n for item in draw):
+        if not isinstance(draw, list) or not all(
+            type(item) in (int, float) and 1 <= item <= instance.n for item in draw
+        ):
             return False
         highest = max([highest, *draw])
     return highest == instance.n or (highest > 0 and not _examined(instance, _shifted(draws), alpha, tolerance).finding)
@@ -75,7 +77,10 @@ def verify_samples(
     that may be empty.
     """
     began, instance = time.monotonic(), require_instance(instance)
-    alpha, tolerance = number_between("alpha", alpha, 0, 1), number_between("tolerance", tolerance, 0, 1, low_allowed=True)
+    alpha, tolerance = (
+        number_between("alpha", alpha, 0, 1),
+        number_between("tolerance", tolerance, 0, 1, low_allowed=True),
+    )
     one_of("blank_lines", blank_lines, (None, "empty", "skip"))
     path = Path(samples) if isinstance(samples, str | PathLike) else None
     if path is None and not isinstance(samples, Iterable):
@@ -93,4 +98,6 @@ def verify_samples(
     verdict, coverage, notes = ("fail", [], []) if probe.finding else judge([probe], 1, alpha, tolerance)
     notes += probe.trial.oracle.law.notes if probe.trial and probe.trial.oracle.law else ()
     findings, subject = [probe.finding] if probe.finding else [], str(path or "the draws")
-    return Report(verdict, findings, probe.draws, None, alpha, tolerance, subject, time.monotonic() - began, coverage, [], notes)
+    return Report(
+        verdict, findings, probe.draws, None, alpha, tolerance, subject, time.monotonic() - began, coverage, [], notes
+    )

@@ -26,7 +26,9 @@ def replay(
     with common.clean_errors():
         from .. import counterexamples
 
-        options = outcome.given(context, "draws", "seconds", "timeout", "jobs") | ({} if seed is None else {"rng": seed})
+        options = outcome.given(context, "draws", "seconds", "timeout", "jobs") | (
+            {} if seed is None else {"rng": seed}
+        )
         with common.progress_bar() as progress:
             sampler = outcome.named_sampler(target, command)
             report = counterexamples.replay(file, sampler, isolate=True, progress=progress, **options)

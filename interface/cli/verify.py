@@ -39,7 +39,9 @@ def _family(context: typer.Context, target: str | None) -> Any:
         raise InputError(f"give --instance FILE, or --family with one of {', '.join(families.__all__)}")
     if name != "trees":
         _refuse(context, (*GRAPH_OPTIONS, "unweighted"), "applies to --family trees only")
-    options = (adapter.options if adapter and adapter.family == name else {}) | outcome.given(context, "max_elements", *GRAPH_OPTIONS)
+    options = (adapter.options if adapter and adapter.family == name else {}) | outcome.given(
+        context, "max_elements", *GRAPH_OPTIONS
+    )
     return getattr(families, name)(**options | ({"weighted": False} if context.params["unweighted"] else {}))
 
 
@@ -71,7 +73,11 @@ def _run(context: typer.Context, progress: Any) -> tuple[Any, dict[str, Any]]:
     params = context.params
     sampler = outcome.named_sampler(params["target"], params["command"])
     if params["instance"] is None:
-        _refuse(context, ("samples", *(name for name in common.READING_OPTIONS if name != "unweighted")), "needs --instance FILE")
+        _refuse(
+            context,
+            ("samples", *(name for name in common.READING_OPTIONS if name != "unweighted")),
+            "needs --instance FILE",
+        )
         instance = None
     else:
         _refuse(context, FAMILY_OPTIONS, "does not go with --instance")
@@ -84,12 +90,19 @@ def _run(context: typer.Context, progress: Any) -> tuple[Any, dict[str, Any]]:
             raise InputError("give a sampler or --samples, not both")
         _refuse(context, (*RUN_OPTIONS, "dask"), "does not go with --samples")
         reading = outcome.given(context, *FILE_OPTIONS)
-        return verify_samples(instance, params["samples"], **statistics, **reading), {"samples": str(params["samples"]), **reading}
+        return verify_samples(instance, params["samples"], **statistics, **reading), {
+            "samples": str(params["samples"]),
+            **reading,
+        }
     _refuse(context, FILE_OPTIONS, "needs --samples FILE")
     if sampler is None:
         from ..verification.selfcheck import self_check
 
-        _refuse(context, (*FAMILY_OPTIONS, *RUN_OPTIONS, "tolerance", "dask"), "needs a sampler to verify: name one, or give --command")
+        _refuse(
+            context,
+            (*FAMILY_OPTIONS, *RUN_OPTIONS, "tolerance", "dask"),
+            "needs a sampler to verify: name one, or give --command",
+        )
         return self_check(instance, **statistics, rng=params["seed"], progress=progress), {"self_check": True}
     from ..gate import origin_of
     from ..verification.harness import verify as run
@@ -97,7 +110,9 @@ def _run(context: typer.Context, progress: Any) -> tuple[Any, dict[str, Any]]:
     target = _family(context, params["target"]) if instance is None else instance
     with _cluster(params["dask"]) as client:
         options = statistics | outcome.given(context, *RUN_OPTIONS)
-        return run(sampler, target, rng=params["seed"], client=client, isolate=True, progress=progress, **options), origin_of(sampler)
+        return run(
+            sampler, target, rng=params["seed"], client=client, isolate=True, progress=progress, **options
+        ), origin_of(sampler)
 
 
 def verify(
@@ -121,7 +136,9 @@ def verify(
     jobs: outcome.Jobs = None,
     dask: Annotated[str | None, typer.Option(help="Run the sampler on the Dask scheduler at this address.")] = None,
     one_based: Annotated[bool, _flag("--one-based", "The samples number elements from 1.")] = False,
-    blank_lines: Annotated[str | None, typer.Option(help="Blank lines among the samples: empty (draws) or skip.")] = None,
+    blank_lines: Annotated[
+        str | None, typer.Option(help="Blank lines among the samples: empty (draws) or skip.")
+    ] = None,
     k: common.K = None,
     kind: common.Kind = None,
     weight: common.Weight = None,

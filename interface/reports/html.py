@@ -35,4 +35,6 @@ def render(template: str, **values: Any) -> str:
 
 def page(report: Report) -> str:
     checks = list(map(check_cells, report.checks))
-    return render("verification.html", report=report, figures=figures, checks=checks, columns=CHECK_COLUMNS, legend=CHECK_LEGEND)
+    return render(
+        "verification.html", report=report, figures=figures, checks=checks, columns=CHECK_COLUMNS, legend=CHECK_LEGEND
+    )

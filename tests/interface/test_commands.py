@@ -1,17 +1,10 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import networkx as nx
 import pytest
 from helpers import DIAMOND_EDGES, run
-
-
-@pytest.fixture
-def diamond():
-    Path("diamond.txt").write_text("".join(f"{u} {v}\n" for u, v in DIAMOND_EDGES))
-    return "diamond.txt"
 
 
 def test_exact(diamond):

@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from fractions import Fraction
 from itertools import combinations
+from pathlib import Path
 
 import networkx as nx
 import sympy
@@ -14,6 +15,7 @@ from scipy import stats
 
 import isowalk as iw
 
+ROOT = Path(__file__).parents[2]
 DIAMOND_EDGES = [(0, 1), (1, 2), (2, 3), (3, 0), (0, 2)]
 DIAMOND = iw.SpanningTrees.from_edges(DIAMOND_EDGES)
 TRIANGLE_EDGES = [(0, 1), (1, 2), (0, 2)]

@@ -26,6 +26,11 @@ def test_the_real_samplers_pass_every_check():
     assert all(check.instances for check in report.checks)
 
 
+def test_probabilities_below_the_range_of_floats():
+    instance = iw.SpanningTrees.from_edges([(0, 1), (0, 1), (1, 2), (1, 2)], [1e-100, 1e100, 1e100, 1e-100])
+    assert iw.self_check(instance, rng=0).verdict == "pass"
+
+
 def python_walk(odds):
     """The walk with another removal rule: `odds(t, is_added)` weighs each edge of the cycle."""
 

@@ -28,14 +28,19 @@ def described(instance: Instance) -> dict[str, Any]:
     """The instance in plain floats and positions, which any language can read."""
     data: dict[str, Any] = {"type": instance.type_name, "n": instance.n, "k": instance.k}
     if isinstance(instance, SpanningTrees):
-        return data | {"vertices": instance.k + 1, "edges": instance.edges.tolist(), "weights": instance.weights.tolist()}
+        return data | {
+            "vertices": instance.k + 1,
+            "edges": instance.edges.tolist(),
+            "weights": instance.weights.tolist(),
+        }
     if isinstance(instance, KDPP):
         return data | {"L": instance.L.tolist()}
     if isinstance(instance, DPP):
         has_l = not instance.is_marginal or not instance.certain_directions.size
         return data | {"L": instance.L.tolist() if has_l else None, "K": instance.K.tolist()}
     if isinstance(instance, Table):
-        return data | {"sets": instance.sets, "weights": instance.weight_numbers.floats.tolist()}
+        total = sum(weights := instance.weight_numbers.exact)
+        return data | {"sets": instance.sets, "weights": [float(weight / total) for weight in weights]}
     if isinstance(instance, Bases):
         return data | instance.to_json()
     raise InputError("a Density is a Python function, which cannot be sent to another program")
@@ -47,7 +52,9 @@ class _Process:
     def __init__(self, arguments: list[str]) -> None:
         pipe = subprocess.PIPE
         try:
-            self._child = subprocess.Popen(arguments, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True)
+            self._child = subprocess.Popen(
+                arguments, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True
+            )
         except OSError as error:
             raise InputError(f"cannot run {shlex.join(arguments)}: {error.strerror}") from None
         self.blocks: queue.Queue[bytes] = queue.Queue(16)
@@ -128,17 +135,26 @@ class Command(Source):
             except queue.Empty:
                 block = b"" if had_exited else None  # a child of the program may be holding the pipe open
             if block == b"":
-                return self._failed("crash", f"the program ended ({{ending}}) after {count:,} of {request.size:,} draws", 1.0)
+                return self._failed(
+                    "crash", f"the program ended ({{ending}}) after {count:,} of {request.size:,} draws", 1.0
+                )
             received += block or b""
             count += (block or b"").count(b"\n")
             if len(received) > most_bytes:
-                return self._failed("malformed", f"the program wrote {len(received):,} bytes, far more than its draws need")
+                return self._failed(
+                    "malformed", f"the program wrote {len(received):,} bytes, far more than its draws need"
+                )
             if count < request.size and time.monotonic() > deadline:
                 late = self.overdue(request)
-                return self._failed(late.fault, f"{late.message} ({count:,} of {request.size:,} lines came; is its output flushed?)")
+                return self._failed(
+                    late.fault, f"{late.message} ({count:,} of {request.size:,} lines came; is its output flushed?)"
+                )
         *lines, rest = bytes(received).split(b"\n")
         if count > request.size or rest.strip():
-            return self._failed("malformed", f"asked for {request.size:,} draws, the program wrote more lines, beginning {brief(lines[0])}")
+            return self._failed(
+                "malformed",
+                f"asked for {request.size:,} draws, the program wrote more lines, beginning {brief(lines[0])}",
+            )
         return lines
 
     def answer(self, request: Request) -> Reply:

@@ -32,7 +32,9 @@ def load(name: str) -> Any:
         return adapter.draw
     place, _, attribute = name.rpartition(":")
     if not place:
-        raise InputError(f"{name!r} is neither module:function, file.py:function nor an adapter ({', '.join(ADAPTERS)})")
+        raise InputError(
+            f"{name!r} is neither module:function, file.py:function nor an adapter ({', '.join(ADAPTERS)})"
+        )
     try:
         return reduce(getattr, attribute.split("."), _module(place))
     except (Exception, SystemExit) as error:

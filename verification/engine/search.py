@@ -34,6 +34,7 @@ def _rounds(count: int) -> Iterator[tuple[int, int]]:
         yield breadth, depth
         if breadth < count:
             yield (breadth := 2 * breadth), depth
+            yield count, depth // 8  # a fault that one draw shows needs breadth more than depth
         depth *= 2
 
 
@@ -95,7 +96,9 @@ class Search:
             before = campaign.draws
             for first in range(0, min(breadth, len(self.probes)), GROUP):
                 group = self.probes[first : first + GROUP]
-                plan = [(p, min(depth, MOST_FOR_ONE_OUTCOME if p.has_one_outcome else math.inf)) for p in group]
+                # The pool begins with its most telling members, which get more once each has had enough to count.
+                wanted = depth * (max(4 // (1 + first // GROUP), 1) if depth > FIRST_DEPTH else 1)
+                plan = [(p, min(wanted, MOST_FOR_ONE_OUTCOME if p.has_one_outcome else math.inf)) for p in group]
                 if finding := self._pull(plan) or self._follow_up(group):
                     return finding
                 if campaign.is_spent:

@@ -12,7 +12,11 @@ UNSETTLED = 7.0  # a score that a right sampler's trial reaches less than once i
 
 
 def judge(
-    probes: Sequence[Probe], needed: int, alpha: float, tolerance: float, counts: Callable[[Probe], bool] = lambda _: True
+    probes: Sequence[Probe],
+    needed: int,
+    alpha: float,
+    tolerance: float,
+    counts: Callable[[Probe], bool] = lambda _: True,
 ) -> tuple[str, list[Coverage], list[str]]:
     """For a run without findings: the verdict, what is ruled out, and why it is no pass, if it is not."""
     covered = [
@@ -31,5 +35,7 @@ def judge(
             else f"Too few draws to bound the error of every element below {USEFUL_BOUND + tolerance:g}; that takes about 400."
         )
     if doubt := next((probe for probe in probes if probe.score > UNSETTLED), None):
-        notes.append(f"A suspicion on {doubt.instance!r} was neither confirmed nor cleared. Allow more draws or seconds.")
+        notes.append(
+            f"A suspicion on {doubt.instance!r} was neither confirmed nor cleared. Allow more draws or seconds."
+        )
     return "inconclusive" if notes else "pass", [coverage for _, coverage in covered], notes

@@ -52,7 +52,7 @@ DIAMOND = [*ring(4), (0, 2)]
 BOWTIE = [*complete(3), *complete(3, 2)]
 
 
-def _shapes(most: int) -> list[Edges]:
+def shapes(most: int) -> list[Edges]:
     side, clique = math.isqrt(most // 2) + 1, (1 + math.isqrt(1 + 8 * most)) // 2
     half = (1 + math.isqrt(max(4 * most - 7, 1))) // 2
     return [
@@ -127,7 +127,7 @@ def trees(
             ]
         if zero_weights:
             cases += [(ring(3), [1, 1, 0]), (DIAMOND, [0, 1, 1, 1, 1])]
-        for shape in _shapes(most):
+        for shape in shapes(most):
             cases += [(shape, [1]), (shape, [1, 2, 4, 3, 1, 8, 0.5])]
         instances = []
         for index, (edges, pattern) in enumerate(cases):

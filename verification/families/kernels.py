@@ -126,6 +126,10 @@ def projection_onto(columns: Any) -> DPP:
     return DPP.from_marginal_kernel([[Fraction(int(x.p), int(x.q)) for x in row] for row in kernel.tolist()])
 
 
+def _relabelled(choices: Choices, rows: Array) -> Array:
+    return rows[choices.shuffled(range(len(rows)))] * choices.matrix(len(rows), 1, (1, -1))
+
+
 def projection_dpps(max_elements: int = 8) -> st.SearchStrategy[DPP]:
     """DPPs whose marginal kernel is a projection, those of graphs among them. `.K` rounds exact fractions."""
     most = whole_number("max_elements", max_elements, 1)
@@ -152,9 +156,16 @@ def projection_dpps(max_elements: int = 8) -> st.SearchStrategy[DPP]:
             [[1, 0], [0, 1]],
             [[1]],
         ]
+        # Whether a zero comes out of LAPACK as 0 or as 1e-17 turns on the order of the elements and on their signs.
+        choices = Choices.seeded(0)
+        spans[2:2] = [_relabelled(choices, incidence(graphs.BOWTIE)) for _ in range(12)]
         return list(dict.fromkeys(projection_onto(span) for span in spans if len(span) <= most))
 
     def build(choices: Choices, limit: int) -> DPP:
+        if (shapes := [shape for shape in graphs.shapes(limit) if 2 < len(shape) <= limit]) and choices.between(
+            0, 2
+        ) == 2:
+            return projection_onto(_relabelled(choices, incidence(choices.pick(shapes))))
         size = choices.between(min(2, limit), limit)
         columns = choices.matrix(
             size, choices.between(1, min(max(size - 1, 1), LARGEST_K)), choices.pick([ENTRIES, (0, 0, 1, -1)])

@@ -23,6 +23,11 @@ class Choices:
     def __init__(self, between: Callable[[int, int], int]) -> None:
         self.between = between
 
+    @classmethod
+    def seeded(cls, entropy: int) -> "Choices":
+        rng = np.random.default_rng(entropy)
+        return cls(lambda low, high: int(rng.integers(low, high + 1)))
+
     def pick(self, options: Sequence[Any]) -> Any:
         return options[self.between(0, len(options) - 1)]
 
@@ -45,7 +50,9 @@ class Recipe:
     def holds(self, instance: Instance) -> bool:
         """As `admits`, for an instance of any type."""
         example = self.named()[0]
-        is_alike = type(instance) is type(example) and getattr(instance, "is_marginal", 0) == getattr(example, "is_marginal", 0)
+        is_alike = type(instance) is type(example) and getattr(instance, "is_marginal", 0) == getattr(
+            example, "is_marginal", 0
+        )
         return is_alike and bool(self.admits(instance))
 
 
@@ -60,8 +67,7 @@ def family(recipe: Recipe, build: Callable[[Choices, int], Instance], max_elemen
         if max_elements <= DRAWN_ENTRY_BY_ENTRY or choices.between(0, 3) < 3:
             return build(choices, min(max_elements, DRAWN_ENTRY_BY_ENTRY))
         # Entry by entry, a large instance would overflow Hypothesis's buffer.
-        rng = np.random.default_rng(choices.between(0, 2**32))
-        return build(Choices(lambda low, high: int(rng.integers(low, high + 1))), max_elements)
+        return build(Choices.seeded(choices.between(0, 2**32)), max_elements)
 
     strategy = members().filter(recipe.admits)
     strategy.isowalk_recipe = recipe  # type: ignore[attr-defined]

@@ -23,7 +23,7 @@ class Rates(Test):
         weight: float,
         tolerance: float,
     ) -> None:
-        self.probabilities, self._count, self._event = probabilities, count, event
+        self.probabilities, self._count, self._event, self.weight = probabilities, count, event, weight
         self._log_weight, self._tolerance = math.log(weight / max(len(probabilities), 1)), tolerance
         self.counts, self.draws = np.zeros(len(probabilities)), 0
 
@@ -115,7 +115,7 @@ class WholeLaw(Test):
     """A bias spread thinly over many outcomes. It reads the counts of `table`, and needs a tolerance of 0."""
 
     def __init__(self, oracle: TableOracle, table: Rates, weight: float) -> None:
-        self._oracle, self._table, self._log_weight = oracle, table, math.log(weight)
+        self._oracle, self._table, self.weight = oracle, table, weight
 
     def add(self, batch: Batch) -> None:
         pass
@@ -133,7 +133,7 @@ class WholeLaw(Test):
             f"off, {worst.event.phrase(self._oracle)} {percent(observed, expected)} where "
             f"{percent(expected, observed)} is right"
         )
-        score = evalues.whole_law(counts, chances) + self._log_weight
+        score = evalues.whole_law(counts, chances) + math.log(self.weight)
         return Evidence(score, draws=draws, text=text, figures={"expected": expected, "observed": observed})
 
 
@@ -141,7 +141,7 @@ class LearnedSets(Test):
     """Each time the draws double, the outcomes seen too often so far become an event for the later draws."""
 
     def __init__(self, oracle: TableOracle, table: Rates, weight: float, tolerance: float) -> None:
-        self._oracle, self._table, self._weight, self._tolerance = oracle, table, weight, tolerance
+        self._oracle, self._table, self.weight, self._tolerance = oracle, table, weight, tolerance
         self._recent: list[Rates] = []
         self._made, self._next = 0, max(256, len(oracle.sets))
 
@@ -149,7 +149,7 @@ class LearnedSets(Test):
         for test in self._recent:
             test.add(batch)
         if self._table.draws >= self._next:
-            weight = self._weight * evalues.share(self._made // 8) / 8
+            weight = self.weight * evalues.share(self._made // 8) / 8
             self._recent = [
                 *self._recent[-2:],
                 one_event(self._oracle, _excess_event(self._table), weight, self._tolerance),

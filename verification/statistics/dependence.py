@@ -31,6 +31,7 @@ class Neighbours(Test):
 
     def __init__(self, weight: float, tolerance: float) -> None:
         self._log_weight, self._slack = math.log(weight / (2 * len(LAGS))), 6 * tolerance
+        self.weight = weight
         self._nearer, self._further = np.zeros((2, len(LAGS), 2))
         self._triples, self._draws = np.zeros((len(LAGS), 2)), 0
 
@@ -65,7 +66,7 @@ class Repeats(Test):
     """Do the opening draws come again, in order? Their chance to do so at any one place is known."""
 
     def __init__(self, oracle: Oracle, weight: float, tolerance: float) -> None:
-        self._oracle, self._log_weight, self._tolerance = oracle, math.log(weight), tolerance
+        self._oracle, self.weight, self._tolerance = oracle, weight, tolerance
         self._signature, self._surprise, self._draws, self._found = np.zeros(0, np.uint64), 0.0, 0, NONE
 
     def add(self, batch: Batch) -> None:
@@ -75,6 +76,7 @@ class Repeats(Test):
             surprises = -np.cumsum(np.log(np.clip(chances, 1e-9, 1)))
             begin = min(int(np.searchsorted(surprises, 80)) + 1, len(surprises))
             self._signature, self._surprise = batch.codes[:begin].copy(), surprises[begin - 1]
+            self._surprise *= len(set(self._signature.tolist())) > 1  # a run of one draw is for the other tests
         length = len(self._signature)
         if self._found is NONE and self._surprise > 10:
             places = begin + np.flatnonzero(
@@ -89,7 +91,7 @@ class Repeats(Test):
                     f"the first {length} draws came again, in the same order, from draw {place + 1:,}: the random "
                     "stream repeats"
                 )
-                score = self._surprise + math.log(evalues.share(place)) + self._log_weight
+                score = self._surprise + math.log(evalues.share(place) * self.weight)
                 self._found = Evidence(score, "repeated-stream", draws=place + length, text=text)
         self._draws += len(batch.rows)
 
@@ -101,7 +103,7 @@ class Evenness(Test):
     """Do counts lie too close to their means, as after stratified sampling? Asked of each batch and of the total."""
 
     def __init__(self, oracle: Oracle, weight: float) -> None:
-        self._log_weight = math.log(weight / (2 * evalues.EVENNESS_BETS))
+        self.weight, self._log_weight = weight, math.log(weight / (2 * evalues.EVENNESS_BETS))
         if isinstance(oracle, TableOracle):
             size = len(oracle.sets)
             self._cells = np.append(np.arange(size) * min(size, EVEN_CELLS) // size, 0)

@@ -14,9 +14,9 @@ from ...instances import Array
 TILTS = 2.0 ** (np.arange(-26, 15) / 2)
 STAKES = np.array([0.9, 0.75, *2.0 ** -np.arange(1, 15)])
 CONCENTRATIONS = 2.0 ** np.arange(4, 34)
-CLOSENESS = 2.0 ** -np.arange(1, 11)[:, None, None]
+NEAR_COUNTS, NEAR_DEVIATIONS = np.array([0.5, 1, 2, 4]), np.array([0.02, 0.06, 0.2, 0.4, 0.7])
 BOLDNESS = np.array([0.3, 0.9])[:, None]
-EVENNESS_BETS = len(CLOSENESS) * len(BOLDNESS)
+EVENNESS_BETS = (len(NEAR_COUNTS) + len(NEAR_DEVIATIONS)) * len(BOLDNESS)
 FLOAT_SLACK = 1e-13  # more than the rounding of a probability to a float
 HORIZON = 100  # the number of draws near which `radius` is tightest
 
@@ -56,17 +56,19 @@ def whole_law(counts: Array, probabilities: Array) -> float:
 def evenness(counts: Array, probabilities: Array) -> Array:
     """One e-value for each of the bets that the counts of a fixed number of draws lie too close to their means.
 
-    Given the earlier cells, each count is binomial, and comes as close as it did with an exact probability.
+    Given the earlier cells, each count is binomial, so it comes near its mean with an exact probability.
     """
     trials = np.cumsum(counts[::-1])[::-1]
     chances = np.clip(probabilities / np.maximum(np.cumsum(probabilities[::-1])[::-1], 1e-300), 0, 1)
     usable = trials * chances * (1 - chances) >= 4
     counts, trials, chances = counts[usable], trials[usable].astype(np.int64), chances[usable]
-    centre = trials * chances
-    gap = abs(counts - centre) + 1e-6
-    high, low = np.minimum(np.floor(centre + gap), trials), np.ceil(centre - gap) - 1
-    as_close = bdtr(high, trials, chances) - np.where(low >= 0, bdtr(np.maximum(low, 0), trials, chances), 0)
-    return np.log(1 - BOLDNESS + BOLDNESS * (as_close <= CLOSENESS) / CLOSENESS).sum(axis=-1).ravel()
+    centre, deviation = trials * chances, np.sqrt(trials * chances * (1 - chances))
+    widths = np.vstack([np.outer(NEAR_COUNTS, np.ones(len(centre))), np.outer(NEAR_DEVIATIONS, deviation)])
+    widths = np.maximum(widths, 0.5)[:, None] + 1e-6
+    low, high = np.ceil(centre - widths), np.minimum(np.floor(centre + widths), trials)
+    chance = bdtr(high, trials, chances) - np.where(low > 0, bdtr(np.maximum(low - 1, 0), trials, chances), 0)
+    is_near = (low <= counts) & (counts <= high)
+    return np.log(1 - BOLDNESS + BOLDNESS * is_near / chance).sum(axis=-1).ravel()
 
 
 def radius(draws: int, risk: float) -> float:

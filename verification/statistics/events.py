@@ -92,6 +92,8 @@ NONE = Evidence(-np.inf)
 class Test:
     """One kind of evidence, gathered batch by batch in bounded memory."""
 
+    weight: float  # its share of the trial's α
+
     def add(self, batch: Batch) -> None:
         raise NotImplementedError
 

@@ -26,7 +26,7 @@ class Means(Test):
     def __init__(
         self, quantities: list[Quantity], measure: Callable[[Batch], Array], weight: float, tolerance: float
     ) -> None:
-        self._quantities, self._measure, self._slack = quantities, measure, 2 * tolerance
+        self._quantities, self._measure, self._slack, self.weight = quantities, measure, 2 * tolerance, weight
         self._log_weight = math.log(weight / max(len(quantities), 1))
         self._means = np.array([quantity.mean for quantity in quantities])
         # The floor keeps the rounding of a constant quantity from being blown up into a score.

@@ -45,6 +45,12 @@ class Trial:
         else:
             self._tests += [means.linear(oracle, 0.25, tolerance), means.spreads(oracle, 0.14, tolerance)]
 
+    @property
+    def total_weight(self) -> float:
+        return math.exp(self._rest) * sum(test.weight for test in self._tests) + (
+            self._focus.weight if self._focus else 0
+        )
+
     def add(self, rows: Array, is_well_formed: Array) -> Array:
         """Take in draws, and return which of them are possible."""
         batch = self.oracle.describe(rows, is_well_formed)

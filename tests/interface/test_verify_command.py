@@ -1,0 +1,139 @@
+import base64
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from xml.etree import ElementTree
+
+import psutil
+import pytest
+from helpers import ROOT, run
+
+import isowalk as iw
+
+EXAMPLES = ROOT / "examples/samplers.py"
+
+
+def test_a_failure_its_files_and_its_replay(diamond):
+    result = run(
+        "verify",
+        f"{EXAMPLES}:random_kruskal",
+        "--instance",
+        diamond,
+        "--seed",
+        0,
+        "--json",
+        "--junit",
+        "r.xml",
+        "--html",
+        "r.html",
+    )
+    (finding,) = json.loads(result.stdout)["findings"]
+    assert (result.returncode, finding["expected"]) == (1, "1/2")
+    assert ElementTree.parse("r.xml").find(".//failure").get("message") == finding["message"]
+    assert Path("r.html").read_text(encoding="utf-8").count("<img") == 3
+    assert json.loads(Path(finding["counterexample"]).read_text())["version"] == 1
+    assert run(*shlex.split(finding["replay"])[1:]).returncode == 1
+    assert run("replay", finding["counterexample"]).returncode == 1
+    assert run("replay", finding["counterexample"], f"{EXAMPLES}:wilson", "--draws", 3000).returncode == 0
+    assert run("replay", finding["counterexample"], f"{EXAMPLES}:wilson", "--draws", 30).returncode == 3
+
+
+def test_a_counterexample_from_elsewhere_runs_nothing():
+    data = {"format": "isowalk-counterexample", "version": 1, "instance": {"type": "trees", "edges": [[0, 1]]}}
+    Path("c.json").write_text(json.dumps(data | {"sampler": {"command": "touch ran"}}))
+    with pytest.raises(iw.InputError, match="--command 'touch ran'"):
+        iw.replay("c.json")
+    assert not Path("ran").exists()
+    Path("c.json").write_text(json.dumps(data | {"version": 2}))
+    with pytest.raises(iw.InputError, match="version is 2"):
+        iw.replay("c.json")
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [("print('noise'); os.abort()", "crash"), ("os._exit(0)", "crash"), ("sum(range(10**15))", "hang")],
+)
+def test_native_crashes_and_hangs_are_findings(diamond, body, kind):
+    Path("native.py").write_text(f"import os\ndef draw(instance, rng):\n    {body}\n")
+    result = run("verify", "native:draw", "--instance", diamond, "--timeout", 0.5, "--json")
+    assert [finding["kind"] for finding in json.loads(result.stdout)["findings"]] == [kind]
+
+
+def test_ctrl_c_prints_the_report_and_leaves_no_child(diamond):
+    Path("slow.py").write_text(
+        "import time\ndef draw(instance, rng):\n    open('started', 'w').close()\n    time.sleep(99)\n"
+    )
+    command = [sys.executable, "-m", "isowalk", "verify", "slow:draw", "--instance", diamond, "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        while not Path("started").exists() and process.poll() is None:
+            time.sleep(0.05)
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(signal.SIGINT)
+        assert json.loads(process.communicate(timeout=10)[0])["interrupted"]
+    assert process.returncode == 3
+    assert all(child.status() == "zombie" for child in psutil.wait_procs(children, timeout=3)[1])
+
+
+def test_a_seed_gives_the_same_run_whatever_the_hash_seed_and_jobs():
+    outputs = [
+        json.loads(
+            run(
+                "verify",
+                f"{EXAMPLES}:wilson",
+                "--family",
+                "trees",
+                "--draws",
+                8000,
+                "--seed",
+                5,
+                "--json",
+                "--jobs",
+                jobs,
+                env=os.environ | {"PYTHONHASHSEED": str(jobs)},
+            ).stdout
+        )
+        for jobs in (1, 2)
+    ]
+    assert outputs[0]["coverage"] == outputs[1]["coverage"] != []
+
+
+def test_samples_made_by_the_sample_command(diamond):
+    Path("draws.txt").write_text(run("sample", diamond, "--size", 2000, "--seed", 0).stdout)
+    assert run("verify", "--samples", "draws.txt", "--instance", diamond).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "arguments", [["nonsense"], ["absent:draw", "--family", "trees"], ["--samples", "x"], ["--family", "trees"]]
+)
+def test_bad_usage(arguments):
+    result = run("verify", *arguments)
+    assert result.returncode == 2
+    assert "Traceback" not in result.stderr
+
+
+def test_labels_stay_text():
+    labels = ["<script>alert(1)</script>", "\x1b[2J[bold]$\\frac{$", "]]>&\x00\udc80"]
+    instance = iw.SpanningTrees.from_edges(
+        [(labels[0], labels[1]), (labels[1], labels[2]), (labels[0], labels[2])], [1, 2, 4]
+    )
+
+    def sampler(instance, rng):
+        return rng.permutation(3)[:2]
+
+    sampler.__qualname__ = "".join(labels)
+    report = iw.verify(sampler, instance, rng=0)
+    for name in ("r.html", "r.xml", "r.json"):
+        iw.write_report(report, name)
+    page = Path("r.html").read_text(encoding="utf-8")
+    pictures = [ElementTree.fromstring(base64.b64decode(data)) for data in re.findall('base64,([^"]+)', page)]
+    assert len(pictures) == 3
+    assert "<script" not in page
+    assert "\x1b" not in page + str(report)
+    assert "<script>" in ElementTree.parse("r.xml").find(".//testcase").get("classname")
+    assert iw.from_json(json.loads(Path("r.json").read_text())["findings"][0]["instance"]) == instance

@@ -1,0 +1,60 @@
+import shutil
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+from helpers import DIAMOND, ROOT
+
+import isowalk as iw
+
+
+def program(body):
+    Path("program.py").write_text(
+        "import json, os, subprocess, sys, time\nfor line in sys.stdin:\n    size = json.loads(line)['size']\n    "
+        f"{body}\n"
+    )
+    return iw.Command([sys.executable, "program.py"])
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
+def test_the_javascript_example_passes_alike_on_one_process_or_two():
+    command, family = iw.Command(["node", ROOT / "examples/wilson.js"]), iw.families.trees(parallel_edges=True)
+    one, two = (iw.verify(command, family, draws=40_000, rng=0, jobs=jobs) for jobs in (1, 2))
+    assert one.verdict == "pass"
+    assert one.coverage == two.coverage
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "words"),
+    [
+        ("print('0 1 2\\n' * size, end='', flush=True)", "bias", "100.0%"),
+        ("print('ready\\n' * size, end='', flush=True)", "malformed", "'ready'"),
+        ("print('0 1 2\\n' * (size + 1), end='', flush=True)", "malformed", "more lines"),
+        ("print('0 1 2', flush=True); sys.exit('out of luck')", "crash", "out of luck"),
+        ("os.kill(os.getpid(), 9)", "crash", "signal 9"),
+        (
+            "subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(99)']); os._exit(3)",
+            "crash",
+            "exit status 3",
+        ),
+        ("time.sleep(99)", "hang", "flushed"),
+        ("while True: sys.stdout.write('7' * 9999)", "malformed", "bytes"),
+        ("while True: sys.stderr.write('7' * 9999)", "hang", "777"),
+    ],
+)
+def test_a_misbehaving_program_is_a_finding_and_leaves_nothing_behind(body, kind, words, tmp_path):
+    report = iw.verify(program(body), DIAMOND, timeout=2, rng=0)
+    assert report.findings[0].kind == kind
+    assert words in str(report)
+    left = [
+        p
+        for p in psutil.process_iter(["cwd", "cmdline"])
+        if p.info["cwd"] == str(tmp_path) and {"program.py", "import time; time.sleep(99)"} & set(p.info["cmdline"])
+    ]
+    assert not psutil.wait_procs(left, timeout=2)[1]
+
+
+def test_a_program_that_does_not_exist_is_bad_usage():
+    with pytest.raises(iw.InputError, match="cannot run"):
+        iw.verify(iw.Command("./absent"), DIAMOND)
