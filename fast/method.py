@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..instances import Array
+from ..instances import Array, InputError
 
 PIECE_NANOSECONDS = 20e6
 Progress = Callable[[int], None]
@@ -25,6 +26,53 @@ class Method:
         """Write the draws numbered from `first` into `out`; give up soon after `stop[0]` is set."""
         raise NotImplementedError
 
+    def for_batch(self, size: int) -> "Method":
+        """The method to use for a batch of this size."""
+        return self
+
+    def representative(self) -> "Method":
+        """The method whose name and guarantee hold for this one's draws."""
+        return self
+
+
+@dataclass(frozen=True)
+class Option:
+    make: Callable[[], Method]
+    setup: float
+    draw: float  # in the same unit
+
+
+class Cheapest(Method):
+    """Of two methods, whichever costs less for the batch, counting its preparation. No draw affects the choice."""
+
+    def __init__(self, thorough: Option, quick: Option, tolerance: float) -> None:
+        self._thorough, self._quick, self._tolerance = thorough, quick, tolerance
+        self._made: dict[Option, Method | None] = {}
+
+    @classmethod
+    def of(cls, thorough: Option, quick: Option, tolerance: float) -> Method:
+        """`thorough` takes longer to prepare and less to draw."""
+        is_always_better = thorough.setup + thorough.draw <= quick.setup + quick.draw
+        return thorough.make() if is_always_better else cls(thorough, quick, tolerance)
+
+    def for_batch(self, size: int) -> Method:
+        thorough, quick = self._thorough, self._quick
+        if quick.setup + size * quick.draw < thorough.setup + size * thorough.draw:
+            if quick not in self._made:
+                try:
+                    method = quick.make()
+                    self._made[quick] = method if method.rounding < self._tolerance / 10 else None
+                except InputError:  # too ill-conditioned for it, perhaps not for the other
+                    self._made[quick] = None
+            if chosen := self._made[quick]:
+                return chosen
+        chosen = self._made[thorough] = self._made.get(thorough) or thorough.make()
+        return chosen
+
+    def representative(self) -> Method:
+        """The quick method's guarantee is never the stronger, so it is stated unless only the other has drawn."""
+        return self._made.get(self._quick) or self._made.get(self._thorough) or self.for_batch(1)
+
 
 def draw_batch(method: Method, size: int, key: Array, workers: int, progress: Progress | None = None) -> Array:
     out = np.empty((size, method.width), np.int64)
@@ -41,7 +89,7 @@ def draw_batch(method: Method, size: int, key: Array, workers: int, progress: Pr
 
     firsts = range(0, size if method.width else 0, rows)
     report = progress or (lambda _: None)
-    if not method.is_compiled or (method.nanoseconds < 10 * PIECE_NANOSECONDS and (workers == 1 or len(firsts) < 2)):
+    if not method.is_compiled or size * method.nanoseconds < (PIECE_NANOSECONDS / 4 if workers == 1 else 5e5):
         for first in firsts:
             report(piece(first))
         return out

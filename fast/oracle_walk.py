@@ -5,22 +5,27 @@ set that they have not seen, so a `Table` never leaves compiled code.
 """
 
 import math
-import sys
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
-from ..instances import Array, Bases, Subset, Table
-from ..instances.oracles import OracleInstance
+from ..instances import Array, Subset
 from .compiler import compiled, compiled_step
-from .listed import as_arrays, can_list
 from .streams import below, choose, stream
-from .walk import Walk, log_binomial
+from .walk import Walk
 
 MEMO = np.dtype([("code", "u8"), ("value", "f8")])
 CURSOR = np.dtype(
-    [("row", "i8"), ("step", "i8"), ("waiting", "i8"), ("a", "u8"), ("b", "u8"), ("c", "u8"), ("d", "u8")]
+    [
+        ("row", "i8"),
+        ("step", "i8"),
+        ("waiting", "i8"),
+        ("is_chained", "?"),
+        ("a", "u8"),
+        ("b", "u8"),
+        ("c", "u8"),
+        ("d", "u8"),
+    ]
 )
 LARGEST_MEMO = 2**21
 
@@ -64,7 +69,7 @@ def _resume(
     while cursor.row < len(out):
         if cursor.step == 0 and not cursor.waiting:
             state = stream(key, first + cursor.row)
-            for i in range(k):
+            for i in range(0 if cursor.is_chained and cursor.row else k):
                 larger[i] = start[i]
         while cursor.step < steps:
             if not cursor.waiting:
@@ -107,7 +112,7 @@ def _resume(
 
 
 class OracleWalk(Walk):
-    is_compiled = False
+    is_compiled = _is_chained = False
 
     def __init__(
         self,
@@ -131,6 +136,12 @@ class OracleWalk(Walk):
             codes = self._codes[np.array(list(listed), np.int64)].sum(axis=1, dtype=np.uint64)
             _remember(self._memo, codes, np.array(list(listed.values())))
 
+    def chained(self) -> "OracleWalk":
+        """A walk whose rows follow on from one another, K* steps apart."""
+        walk = self.variant(math.ceil(self.k_star), None)
+        walk._is_chained, walk.nanoseconds = True, 1e-3  # one piece, so that the chain never starts again
+        return walk
+
     def _start_at(self, start: Array) -> bool:
         return self._log_weight(tuple(start.tolist())) > -math.inf
 
@@ -141,6 +152,7 @@ class OracleWalk(Walk):
         larger, logs, stored = np.empty(k + 1, np.int64), np.empty(k + 1), 0
         arguments = (memo, self._is_complete, self._codes, self.copies, self.owners, self.start, self.steps)
         cursors = np.zeros(1, CURSOR)
+        cursors["is_chained"] = self._is_chained
         while unknown := _resume(*arguments, out, key, first, cursors, larger, logs):
             elements = larger.tolist()
             ordered = sorted(elements)
@@ -150,29 +162,3 @@ class OracleWalk(Walk):
                     logs[i] = self._log_weight((*ordered[:place], *ordered[place + 1 :]))
             if (stored := stored + unknown) > len(memo) // 2:
                 memo[:], stored = 0, k + 1
-
-
-def _look_up(listed: dict[Subset, float], subset: Subset) -> float:
-    return listed.get(subset, -math.inf)
-
-
-def oracle_walk(instance: Table | OracleInstance, tolerance: float, bound: str) -> OracleWalk:
-    """The walk, with the best guarantee that what is known of the law allows."""
-    n, k = instance.n, instance.k or 0
-    is_rayleigh = getattr(instance, "strongly_rayleigh", False) or min(k, n - k) <= 1
-    is_log_concave = isinstance(instance, Bases) or (
-        instance.is_log_concave if isinstance(instance, Table) else is_rayleigh
-    )
-    guarantee = "none" if not is_log_concave else bound if is_rayleigh else "proved"
-    if can_list(instance):
-        listed = instance.listed_log_weights()
-        sets, probabilities = as_arrays(listed, n)
-        marginals = np.bincount(sets.ravel(), np.repeat(probabilities, k), n)
-        possible = np.bincount(sets.ravel(), minlength=n) > 0
-        start, surprise = max(listed, key=listed.__getitem__), -math.log(probabilities.max())
-        log_weight = partial(_look_up, listed)
-        return OracleWalk(log_weight, start, marginals, possible, tolerance, guarantee, surprise, listed)
-    assert isinstance(instance, OracleInstance)
-    # Of a density's start we know only that log-weights are floats.
-    surprise = sys.float_info.max if guarantee == "proved" and not isinstance(instance, Bases) else log_binomial(n, k)
-    return OracleWalk(instance.log_weight, instance.start, np.ones(n), np.ones(n, bool), tolerance, guarantee, surprise)

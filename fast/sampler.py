@@ -45,22 +45,22 @@ class Sampler:
         one_of("bound", bound, ("measured", "proved"))
         self._rng = generator(rng)
         self._method = prepare(instance, method, self.tolerance, bound)
-        if self.guarantee == "none":
+        if self._method.guarantee == "none":
             warnings.warn(GUARANTEES["none"], MixingWarning, stacklevel=2)
 
     @property
     def method(self) -> str:
-        return self._method.name
+        return self._method.representative().name
 
     @property
     def guarantee(self) -> str:
         """One of "exact", "proved", "measured" and "none"."""
-        return self._method.guarantee
+        return self._method.representative().guarantee
 
     @property
     def steps(self) -> int | None:
         """The walk's steps for one draw; None for an exact method."""
-        return getattr(self._method, "steps", None)
+        return getattr(self._method.representative(), "steps", None)
 
     @property
     def copies(self) -> Array:
@@ -80,12 +80,12 @@ class Sampler:
     @property
     def rounding(self) -> float:
         """An estimate of the distance that floats add on an ill-conditioned kernel; otherwise near 0."""
-        return self._method.rounding
+        return self._method.representative().rounding
 
     @property
     def nanoseconds(self) -> float:
         """A rough cost of one draw, from a formula and not from a clock."""
-        return self._method.nanoseconds
+        return self._method.representative().nanoseconds
 
     @property
     def description(self) -> str:
@@ -100,12 +100,13 @@ class Sampler:
 
     @property
     def _walk(self) -> Walk:
-        if not isinstance(self._method, Walk):
+        if not isinstance(method := self._method.representative(), Walk):
             raise InputError(f'this sampler\'s method is {self.method!r}, which is no walk: use method="up-down"')
-        return self._method
+        return method
 
     def _draw(self, method: Method, size: int, rng: Seed, workers: int, progress: Progress | None = None) -> Array:
         size, workers = whole_number("size", size), whole_number("workers", workers, 1)
+        method = method.for_batch(size)
         if size * max(method.width, 1) > MOST_ENTRIES:
             raise TooLargeError(
                 f"size={size:,} draws of {method.width:,} elements are past the limit of {MOST_ENTRIES:,} "

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..instances import Array
-from .compiler import compiled, compiled_step
+from .compiler import compiled_step
 
 State = tuple[Any, Any, Any, Any]
 U64 = np.uint64
@@ -18,6 +18,11 @@ ALIAS = np.dtype([("keep", np.float64), ("own", np.int32), ("other", np.int32)])
 
 def new_key(rng: np.random.Generator) -> Array:
     return rng.integers(2**64, size=4, dtype=np.uint64)
+
+
+def derived_key(key: Array) -> Array:
+    """For streams that must be independent of this key's."""
+    return np.random.SeedSequence(key.tolist()).generate_state(4, np.uint64)
 
 
 @compiled_step
@@ -79,26 +84,26 @@ def choose(weights: Array, count: int, state: State) -> tuple[int, State]:
     return chosen, state
 
 
-@compiled
-def fill_alias(weights: Array, labels: Array, table: Array, work: Array) -> None:
-    """Walker's table: cell i gives `own` with probability `keep`, else `other`. `work` is scratch."""
+@compiled_step
+def fill_alias(weights: Array, first: int, table: Array, work: Array) -> None:
+    """Walker's table: cell i gives `own` = first + i with probability `keep`, else `other`. `work` is scratch."""
     count = len(weights)
-    heaviest = np.argmax(weights)
-    top = weights[heaviest]
-    total = 0.0
+    total, top, heaviest = 0.0, 0.0, 0
     for i in range(count):
-        total += weights[i] / top
+        total += weights[i]
+        if weights[i] > top:
+            top, heaviest = weights[i], i
     small, large = 0, count
     for i in range(count):
-        keep = weights[i] / top * (count / total)
-        table[i].keep, table[i].own, table[i].other = keep, labels[i], labels[heaviest]
+        keep = weights[i] / total * count
+        table[i].keep, table[i].own, table[i].other = keep, first + i, first + heaviest
         # Both ends are written and one is kept, since a branch here could not be predicted.
         work[small] = work[large - 1] = i
         small += keep < 1
         large -= keep >= 1
     while small > 0 and large < count:
         short, tall = work[small - 1], work[large]
-        table[short].other = labels[tall]
+        table[short].other = first + tall
         table[tall].keep = (table[tall].keep + table[short].keep) - 1
         spent = table[tall].keep < 1
         work[small - 1] = tall
@@ -119,7 +124,7 @@ def alias_table(weights: Array) -> Array:
     table = np.empty(len(weights), ALIAS)
     fill_alias(
         np.array(weights, float),
-        np.arange(len(weights), dtype=np.int32),
+        0,
         table,
         np.empty(len(weights), np.int32),
     )

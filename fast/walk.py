@@ -55,9 +55,9 @@ class Walk(Method):
         self.copies = copy_counts(overestimates, possible & (self.width > 0))
         self.owners = np.repeat(np.arange(len(possible), dtype=np.int32), self.copies)
         size = len(self.owners)
+        self.k_star = size * (overestimates / np.maximum(self.copies, 1)).max(initial=0)
         if guarantee == "measured":
-            k_star = size * (overestimates / np.maximum(self.copies, 1)).max(initial=0)
-            self._set_steps(measured_steps(self.width, k_star, tolerance))
+            self._set_steps(measured_steps(self.width, self.k_star, tolerance))
         else:
             self._set_steps(proved_steps(size, surprise + np.log(self.copies[self.start]).sum(), tolerance))
 

@@ -15,6 +15,10 @@ from .numbers import Numbers
 Labels = Sequence[Hashable]
 
 
+class DisconnectedError(InputError):
+    """The graph has no spanning tree."""
+
+
 def components(vertex_count: int, edges: Array) -> Array:
     """For each vertex, the smallest vertex of its connected component."""
     root = np.arange(vertex_count)
@@ -187,7 +191,7 @@ class SpanningTrees(Instance):
         if root.any():
             sizes = sorted(np.unique(root, return_counts=True)[1].tolist(), reverse=True)
             first, other = self._labels[0], self._labels[int(np.argmax(root > 0))]
-            raise InputError(
+            raise DisconnectedError(
                 f"the graph is not connected{'' if all_count else ' by edges of positive weight'}, so it has no "
                 f"spanning tree: vertices {brief(first)} and {brief(other)} lie in different components. Its "
                 f"{len(sizes):,} components have sizes {brief(sizes, 60)}; when reading a file, "

@@ -110,6 +110,9 @@ class KDPPLaw(ExactLaw):
         weights[element] = total
         return [weight * factor.p for weight in weights], self._whole[0] * factor.q
 
+    def marginal_nanoseconds(self) -> int:
+        return self._nanoseconds(self._kernel.bits)
+
     def pair_nanoseconds(self) -> int:
         return self._nanoseconds(2 * self._kernel.bits)
 
@@ -138,8 +141,7 @@ class DPPLaw(ExactLaw):
     def _marginal_kernel(self) -> ExactKernel:
         if self.instance.is_marginal:
             return self._kernel
-        n = self.instance.n
-        require_affordable(n**3 * product_nanoseconds(n * self._kernel.bits), f"a kernel of {n:,} rows")
+        require_affordable(self.marginal_nanoseconds(), f"a kernel of {self.instance.n:,} rows")
         numerators, denominator = (self._one - (self._one + self._kernel.matrix).inv()).numer_denom()
         return ExactKernel(numerators, None, fmpq(1, denominator))
 
@@ -167,6 +169,10 @@ class DPPLaw(ExactLaw):
         pairs = [(own * row[f] - row[element] ** 2) * unit.p**2 for f, row in enumerate(rows)]
         pairs[element] = own * unit.p * unit.q
         return pairs, unit.q**2
+
+    def marginal_nanoseconds(self) -> int:
+        n = self.instance.n
+        return 0 if self.instance.is_marginal else n**3 * product_nanoseconds(n * self._kernel.bits)
 
     def pair_nanoseconds(self) -> int:
         return self.instance.n * 4 * product_nanoseconds(self._marginal_kernel.bits)

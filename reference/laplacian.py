@@ -27,9 +27,10 @@ class Laplacian:
         product = product_nanoseconds(self.bits)
         self._order, self.work = self._minimum_degree_order(min(size**3, MOST_NANOSECONDS // product) // RATIONAL_COST)
         self._is_dense = len(self._order) < size
+        self.nanoseconds = size**3 * product // 2 if self._is_dense else self.work * product * RATIONAL_COST
+        require_affordable(self.nanoseconds, f"a graph of {size:,} vertices")
         if self._is_dense:
-            self.work = size**3 // 8
-            require_affordable(size**3 * product // 2, f"a graph of {size:,} vertices")
+            self.work = 0
             self._order = list(range(size))
         self._rank = {vertex: rank for rank, vertex in enumerate(self._order)}
         self._known: dict[tuple[int, int], Any] = {}

@@ -36,6 +36,10 @@ class ExactLaw:
         """For every element, the probability that a draw holds both it and this one."""
         raise NotImplementedError
 
+    def marginal_nanoseconds(self) -> int:
+        """Roughly what `marginal_ratios` costs."""
+        return 0
+
     def pair_nanoseconds(self) -> int:
         """Roughly what one call of `pair_ratios` costs."""
         return 0

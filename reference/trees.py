@@ -50,8 +50,11 @@ class TreeLaw(ExactLaw):
         pairs[element] = singles[element] * total
         return pairs, total * total
 
+    def marginal_nanoseconds(self) -> int:
+        return self._laplacian.nanoseconds
+
     def pair_nanoseconds(self) -> int:
-        return self.instance.n * (8000 + 6 * product_nanoseconds(self._laplacian.bits))
+        return (self.instance.n + self._laplacian.work // 8) * (8000 + 6 * product_nanoseconds(self._laplacian.bits))
 
     def _chance(self, inside: Subset, outside: Subset) -> fmpq:
         total = self._laplacian.determinant

@@ -25,8 +25,9 @@ def networkx_tree(instance: SpanningTrees, rng: Generator, size: int) -> list[An
     import networkx as nx
 
     graph, seed = instance.graph, python_random(rng)
-    # Named, or a backend with priority (such as isowalk's own) would be tested in its place.
-    return [nx.random_spanning_tree(graph, "weight", seed=seed, backend="networkx") for _ in range(size)]
+    # A backend with priority, such as isowalk's own, would answer this call or the counts inside it.
+    with nx.config.backend_priority(algos=[], generators=[]):
+        return [nx.random_spanning_tree(graph, "weight", seed=seed) for _ in range(size)]
 
 
 def gerrychain_tree(instance: SpanningTrees, rng: Generator, size: int, *, function: str) -> list[Any]:

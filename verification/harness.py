@@ -16,7 +16,7 @@ from .engine.plans import FamilySearch, GivenInstances, Plan
 from .engine.runners import DaskRunner, LocalRunner, Runner
 from .engine.sources import FunctionSource, Source
 from .engine.verdict import judge
-from .report import Finding, Report
+from .report import Coverage, Finding, Report
 
 DEFAULT_SECONDS = 55.0  # leaves the start and the report inside a minute
 DEFAULT_DRAWS = {False: 500_000, True: 10_000_000}  # one at a time, and in batches
@@ -49,6 +49,7 @@ def _runner(sampler: Any, jobs: int, client: Any, isolate: bool) -> Runner:
 
 def _report(campaign: Campaign, plan: Plan, subject: str, interrupted: bool) -> Report:
     settings, findings = campaign.settings, list(campaign.findings.values())
+    coverage: list[Coverage]
     if findings:
         verdict, coverage, notes = "fail", [], []
         if plan.unshrunk:

@@ -49,6 +49,7 @@ class Coverage:
     distance_bound: float | None  # on total variation; None where the outcomes are too many to list
     outcomes: int | None
     pairs: int  # how many were tested
+    is_exact: bool  # false where the draws were compared with isowalk's own sampler
     history: tuple[tuple[int, float], ...] = field(default=(), repr=False)
 
     @property
@@ -125,6 +126,11 @@ class Report:
                 f"For {'it' if count == 1 else f'{count - len(bounds)} of them'} the outcomes are too many to list: "
                 "elements, "
                 "pairs, subset counts and log-weight were tested, and nothing is claimed of the whole law."
+            )
+        if compared := sum(not covered.is_exact for covered in self.coverage):
+            lines.append(
+                f"For {'it' if count == 1 else f'{compared} of them'} exact arithmetic is out of reach too, so the "
+                "draws were compared with isowalk's own sampler, and the claim rests on that being right."
             )
         return lines
 

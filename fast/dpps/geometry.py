@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...instances import Array, InputError
-from ...instances.kernels import FeatureKernel, MatrixKernel, unit_diagonal, unit_rows
+from ...instances.kernels import FeatureKernel, FunctionKernel, Kernel, unit_diagonal, unit_rows
 from ..scales import narrowed
 
 EPSILON = float(np.finfo(float).eps)
@@ -25,7 +25,8 @@ class Geometry:
     rank: int  # an upper bound
 
     @classmethod
-    def of(cls, kernel: MatrixKernel | FeatureKernel) -> "Geometry":
+    def of(cls, kernel: Kernel) -> "Geometry":
+        kernel = kernel.formed if isinstance(kernel, FunctionKernel) else kernel
         if isinstance(kernel, FeatureKernel):
             data, logs = unit_rows(kernel.features)
             rank = min(data.shape)
@@ -36,6 +37,9 @@ class Geometry:
         # The unit matters to a DPP of free size, so it keeps its place among the scales.
         logs = narrowed(np.append(logs, 0))
         return cls(np.ascontiguousarray(data), isinstance(kernel, FeatureKernel), logs[:-1], logs[-1], rank)
+
+    def block(self, rows: Array | slice, columns: Array) -> Array:
+        return self.data[rows] @ self.data[columns].T if self.is_features else self.data[columns][:, rows].T
 
 
 @dataclass(frozen=True)

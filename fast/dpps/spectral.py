@@ -7,10 +7,11 @@ Proposals come from the leverage scores of the chosen eigenvectors, so a draw co
 import numpy as np
 
 from ...instances import DPP, KDPP, Array
+from ...instances.kernels import FeatureKernel
+from ..algebra import dot, subtract
 from ..compiler import compiled
 from ..method import Method
 from ..streams import ALIAS, below, fill_alias, from_alias, stream, uniform
-from .algebra import dot, subtract
 from .spectrum import spectrum
 
 SPANNED = 1e-13  # a relative residual that is rounding, as for an element already drawn
@@ -20,14 +21,14 @@ SPANNED = 1e-13  # a relative residual that is rounding, as for an element alrea
 def _proposal_tables(vectors: Array) -> Array:
     n, rank = vectors.shape
     tables = np.empty(n * rank, ALIAS)
-    labels, work, squares = np.arange(n).astype(np.int32), np.empty(n, np.int32), np.empty((8, n))
+    work, squares = np.empty(n, np.int32), np.empty((8, n))
     for first in range(0, rank, 8):  # eight columns share a cache line
         count = min(8, rank - first)
         for i in range(n):
             for j in range(count):
                 squares[j, i] = vectors[i, first + j] ** 2
         for j in range(count):
-            fill_alias(squares[j], labels, tables[(first + j) * n : (first + j + 1) * n], work)
+            fill_alias(squares[j], 0, tables[(first + j) * n : (first + j + 1) * n], work)
     return tables
 
 
@@ -83,6 +84,17 @@ def _draw(vectors: Array, keep: Array, tables: Array, out: Array, key: Array, fi
             out[draw, j] = n
 
 
+def _draw_nanoseconds(size: float) -> float:
+    return 50 + 300 * size + size**3
+
+
+def spectral_costs(instance: KDPP) -> tuple[float, float]:
+    """Rough nanoseconds to prepare, and for a draw."""
+    n = instance.n
+    width = min(n, instance.kernel.features.shape[1]) if isinstance(instance.kernel, FeatureKernel) else n
+    return width**3 / 8 + 100 * width**2 + n * width * (15 + (width < n) * width / 12), _draw_nanoseconds(instance.k)
+
+
 class Spectral(Method):
     name = "spectral"
 
@@ -92,7 +104,7 @@ class Spectral(Method):
         self.rounding = self._spectrum.rounding
         self.width = vectors.shape[1] if instance.k is None else instance.k
         size = keep.sum() if instance.k is None else instance.k
-        self.nanoseconds = 50 + 5 * self.width + 300 * size + size**3
+        self.nanoseconds = _draw_nanoseconds(size) + 5 * vectors.shape[1]
         self._tables = _proposal_tables(vectors)
 
     def fill(self, out: Array, key: Array, first: int, stop: Array) -> None:

@@ -69,10 +69,19 @@ def _plain(kernel: MatrixKernel | FeatureKernel, k: int | None) -> tuple[Array, 
     return np.log(values), data @ (vectors / np.sqrt(values)) if is_tall else vectors
 
 
-def _graded(kernel: MatrixKernel | FeatureKernel, k: int | None) -> tuple[Array, Array, float]:
-    """The same with a small relative error in every eigenvalue: a pivoted factor, then Jacobi's SVD."""
+def graded_svd(rows: Array) -> tuple[Array, Array]:
+    """The logarithms of the positive eigenvalues of rows·rowsᵀ, each accurate however small, and their vectors."""
     from scipy.linalg.lapack import dgejsv
 
+    values, vectors, _, work, _, status = dgejsv(rows, joba=2, jobu=0, jobv=3, jobr=0, jobp=0)
+    if status:
+        raise IsowalkError("the singular value decomposition of the kernel did not converge")
+    present = values > 0
+    return 2 * (np.log(values[present]) + np.log(work[0] / work[1])), vectors[:, present]
+
+
+def _graded(kernel: MatrixKernel | FeatureKernel, k: int | None) -> tuple[Array, Array, float]:
+    """The same with a small relative error in every eigenvalue: a pivoted factor, then Jacobi's SVD."""
     geometry = Geometry.of(kernel)
     factor = pivoted_factor(geometry, kernel.n)
     rows = factor.rows * np.exp(geometry.log_quality / 2)[:, None]
@@ -80,15 +89,8 @@ def _graded(kernel: MatrixKernel | FeatureKernel, k: int | None) -> tuple[Array,
         return np.zeros(0), rows, 0.0
     log_pivots = 2 * np.log(abs(rows[factor.pivots, np.arange(rows.shape[1])])) - geometry.log_unit
     rounding = factor.rounding(k) if k else float((factor.errors * np.exp(np.minimum(log_pivots, 0))).max())
-    values, vectors, _, work, _, status = dgejsv(rows, joba=2, jobu=0, jobv=3, jobr=0, jobp=0)
-    if status:
-        raise IsowalkError("the singular value decomposition of the kernel did not converge")
-    present = values > 0
-    return (
-        2 * (np.log(values[present]) + np.log(work[0] / work[1])) - geometry.log_unit,
-        vectors[:, present],
-        rounding,
-    )
+    logs, vectors = graded_svd(rows)
+    return logs - geometry.log_unit, vectors, rounding
 
 
 def spectrum(instance: KDPP | DPP) -> Spectrum:

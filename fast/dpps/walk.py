@@ -5,17 +5,17 @@ a Cholesky factor of C_S, updated by rotations, and the diagonal of A. Both are 
 and at once when an update cancels, so errors do not add up.
 """
 
-import math
-
 import numpy as np
 
 from ...instances import KDPP, Array
-from ...instances.kernels import FunctionKernel
+from ...instances.kernels import FeatureKernel
+from ..algebra import dot, solve_lower, solve_transposed
 from ..compiler import compiled, compiled_step
 from ..streams import State, below, choose, stream
-from ..walk import Walk, log_binomial
-from .algebra import dot, solve_lower, solve_transposed
-from .geometry import EPSILON, Geometry, pivoted_factor
+from ..walk import Walk, log_binomial, measured_steps
+from .geometry import EPSILON, Factor, Geometry, pivoted_factor
+from .nystrom import UnitKernel, landmark_count, nystrom_overestimates
+from .spectral import spectral_costs
 from .spectrum import spectrum
 
 AHEAD = 256
@@ -134,26 +134,52 @@ def _walk(
                 return
 
 
-def greedy_surprise(n: int, k: int) -> float:
-    """A greedy set has at least 1/k!² of the largest determinant (Çivril and Magdon-Ismail)."""
-    return log_binomial(n, k) + 2 * math.lgamma(k + 1)
+def _sketch_nanoseconds(instance: KDPP) -> float:
+    n, rank = instance.n, landmark_count(max(instance.n, 1), instance.k)
+    width = instance.kernel.features.shape[1] if isinstance(instance.kernel, FeatureKernel) else 0
+    return 4e6 + 3000 * rank**2 + n * rank * (40 + (rank + width) / 8) + 6 * n * (width or n)
 
 
-class KernelWalk(Walk):
-    def __init__(self, instance: KDPP, tolerance: float, guarantee: str) -> None:
-        kernel, k = instance.kernel, instance.k
-        self._geometry = geometry = Geometry.of(kernel.formed if isinstance(kernel, FunctionKernel) else kernel)
-        factor = pivoted_factor(geometry, k, through_products=True)
-        self.start, self.rounding = factor.pivots, factor.rounding(k)
-        self.step_nanoseconds = 50 + k * (40 + k + geometry.is_features * geometry.data.shape[1] / 2)
-        possible = np.isfinite(geometry.log_quality)
-        self._plan(spectrum(instance).marginals(), possible, tolerance, guarantee, greedy_surprise(instance.n, k))
-        self._odds = self.copies * np.exp(-np.where(possible, geometry.log_quality, 0))
+def _step_nanoseconds(instance: KDPP) -> float:
+    width = instance.kernel.features.shape[1] if isinstance(instance.kernel, FeatureKernel) else 0
+    return 50 + instance.k * (30 + instance.k / 2 + width / 4)
+
+
+def walk_costs(instance: KDPP, tolerance: float) -> tuple[float, float]:
+    """Rough nanoseconds to prepare, and for a draw."""
+    return _sketch_nanoseconds(instance), measured_steps(instance.k, 5 * instance.k, tolerance) * _step_nanoseconds(
+        instance
+    )
+
+
+class KernelWalkBase(Walk):
+    def _prepare(
+        self, instance: KDPP, kernel: UnitKernel, tolerance: float, guarantee: str, exact: Factor | None = None
+    ) -> None:
+        """With an `exact` greedy factor, the marginals come from the spectrum; otherwise they are sketched."""
+        k, logs = instance.k, kernel.log_quality
+        overestimates, factor = (spectrum(instance).marginals(), exact) if exact else nystrom_overestimates(kernel, k)
+        self._kernel, self.has_marginals = kernel, exact is not None
+        self.start, self.rounding = factor.pivots[:k], factor.rounding(k)
+        # By Hadamard's inequality no set weighs more than the k largest qualities together.
+        log_weight = logs[self.start].sum() + 2 * np.log(abs(factor.rows[self.start].diagonal())).sum()
+        surprise = log_binomial(instance.n, k) + np.sort(logs)[instance.n - k :].sum() - log_weight
+        possible = np.isfinite(logs)
+        self._plan(overestimates, possible, tolerance, guarantee, surprise)
+        self._odds = self.copies * np.exp(-np.where(possible, logs, 0))
 
     def _start_at(self, start: Array) -> bool:
-        rows = self._geometry.data[start]
-        block = rows @ rows.T if self._geometry.is_features else rows[:, start]
-        return bool(np.linalg.eigvalsh(block).min(initial=1) > 8 * len(start) * EPSILON)
+        return bool(np.linalg.eigvalsh(self._kernel.block(start, start)).min(initial=1) > 8 * len(start) * EPSILON)
+
+
+class KernelWalk(KernelWalkBase):
+    def __init__(self, instance: KDPP, tolerance: float, guarantee: str) -> None:
+        self._geometry = geometry = Geometry.of(instance.kernel)
+        self.step_nanoseconds = _step_nanoseconds(instance)
+        # The true marginals save about half the steps, so they are worth a few times the sketch's cost.
+        is_small = not instance.k or spectral_costs(instance)[0] < 2 * _sketch_nanoseconds(instance)
+        exact = pivoted_factor(geometry, instance.k, through_products=True) if is_small else None
+        self._prepare(instance, UnitKernel(geometry.block, geometry.log_quality), tolerance, guarantee, exact)
 
     def fill(self, out: Array, key: Array, first: int, stop: Array) -> None:
         data, is_features = self._geometry.data, self._geometry.is_features

@@ -22,6 +22,12 @@ class Graph:
         self.is_weighted = low != high
         self.weights = weights.copy() if low > 1e-100 and high < 1e100 else np.exp(narrowed(np.log(weights)))
 
+    @property
+    def resistances_by_element(self) -> Array:
+        resistances = np.zeros(self.instance.n)
+        resistances[self.elements] = 1 / self.weights
+        return resistances
+
     @cached_property
     def heaviest_tree(self) -> Array:
         order = np.argsort(-self.weights) if self.is_weighted else np.arange(len(self.weights))

@@ -1,17 +1,22 @@
 """The up-down walk on spanning trees: add an edge, drop one of the cycle in proportion to t/w."""
 
+import math
+
 import numpy as np
 
 from ...instances import Array
 from ..compiler import compiled
 from ..streams import below, stream, uniform
-from ..walk import Walk, log_binomial
+from ..walk import Walk, log_binomial, measured_steps, proved_steps
 from .graph import Graph, edges_to_root, greedy_forest
 from .link_cut import NODE, exchange
 from .resistances import exact_marginals
+from .sketch import sketched_overestimates
 
 COPY = np.dtype([("u", "u4"), ("v", "u4"), ("resistance", "f8")])
 AHEAD = 64
+SMALL, LARGEST_DENSE = 300, 1000  # vertices
+SPARSE = 4  # edges a vertex
 
 
 @compiled
@@ -50,13 +55,39 @@ def _walk(
             out[row, i] = owners[held[edge_nodes + i]]
 
 
+def _route(graph: Graph) -> tuple[str, float]:
+    """Where the overestimates come from, and the rough nanoseconds that this takes."""
+    size, edges = graph.size, len(graph.ends)
+    dense, sketch = size**3 / 3, 1200 * edges + 5000 * size
+    if size <= SMALL:
+        return "marginals", dense
+    if edges <= SPARSE * size:  # overestimates of 1 already sum to O(|V|)
+        return "ones", 0
+    return ("marginals", dense) if dense < sketch and size <= LARGEST_DENSE else ("sketch", sketch)
+
+
+def _step_nanoseconds(graph: Graph) -> float:
+    return 40 * math.log2(graph.size + 1) * (1 + min(graph.size / 100_000, 2))
+
+
+def walk_costs(graph: Graph, tolerance: float, guarantee: str) -> tuple[float, float]:
+    """Rough nanoseconds to prepare, and for a draw."""
+    (route, setup), k, edges = _route(graph), graph.size - 1, len(graph.ends)
+    k_star = min(edges, {"marginals": 1.6, "sketch": 4, "ones": SPARSE}[route] * k)
+    steps = measured_steps(k, k_star, tolerance) if guarantee == "measured" else proved_steps(edges, edges, tolerance)
+    return 2e5 + 100 * edges + setup, (steps + 1) * _step_nanoseconds(graph)
+
+
 class TreeWalk(Walk):
     def __init__(self, graph: Graph, tolerance: float, guarantee: str) -> None:
         self._graph = graph
-        self.step_nanoseconds = 50 * np.log2(graph.size + 1)
+        self.step_nanoseconds = _step_nanoseconds(graph)
         self.start = graph.elements[graph.heaviest_tree]
         overestimates = np.zeros(graph.instance.n)
-        overestimates[graph.elements] = exact_marginals(graph.size, graph.ends, graph.weights)
+        route = _route(graph)[0]
+        estimate = {"marginals": exact_marginals, "sketch": sketched_overestimates, "ones": lambda *_: 1}[route]
+        overestimates[graph.elements] = estimate(graph.size, graph.ends, graph.weights)
+        self.has_marginals = route == "marginals"
         # The heaviest tree is at least as likely as the average subset.
         self._plan(overestimates, graph.usable, tolerance, guarantee, log_binomial(len(graph.ends), graph.size - 1))
         counts = self.copies[graph.elements]

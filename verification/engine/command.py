@@ -66,7 +66,7 @@ class _Process:
             thread.start()
 
     def _write(self, stream: IO[bytes]) -> None:
-        with suppress(OSError), io.BufferedWriter(stream) as writer:  # type: ignore[type-var]
+        with suppress(OSError), io.BufferedWriter(stream) as writer:
             while line := self.requests.get():
                 writer.write(line)
                 writer.flush()
@@ -131,7 +131,7 @@ class Command(Source):
         while count < request.size:
             had_exited = process.has_exited
             try:
-                block = process.blocks.get(timeout=0.2)
+                block: bytes | None = process.blocks.get(timeout=0.2)
             except queue.Empty:
                 block = b"" if had_exited else None  # a child of the program may be holding the pipe open
             if block == b"":

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..report import Coverage, Finding
+from ..statistics.bias import Rates
 from ..statistics.events import Evidence, percent
 from ..statistics.oracle import TableOracle
 from ..statistics.trial import Trial
@@ -16,6 +17,8 @@ def _frequencies(trial: Trial) -> tuple[tuple[str, float, float], ...]:
     oracle, instance = trial.oracle, trial.oracle.instance
     if trial.table and isinstance(oracle, TableOracle) and len(oracle.sets) <= MOST_BARS:
         rates, names = trial.table, dict(enumerate(map(instance.set_name, oracle.sets)))
+    elif not isinstance(trial.elements, Rates):
+        return ()
     else:
         rates = trial.elements
         furthest = np.argsort(-abs(rates.counts / trial.draws - rates.probabilities), kind="stable")[:MOST_BARS]
@@ -29,7 +32,7 @@ def plainest(evidence: list[Evidence], threshold: float) -> Evidence:
     """Of the evidence that reaches the threshold, what explains most: a cause first, then a small event."""
 
     def obscurity(item: Evidence) -> tuple[int, float]:
-        is_cause = item.kind in ("repeated-stream", "impossible") or (item.kind == "dependence" and item is evidence[0])
+        is_cause = item.kind in ("repeated-stream", "impossible", "dependence")
         is_small = item.event is not None and len(item.event.items) <= 2
         return (
             0 if is_cause else 1 if item.kind == "missing" else 2 if is_small else 3 if item.event else 4
@@ -84,5 +87,6 @@ def coverage_from(trial: Trial, risk: float) -> Coverage:
         *trial.bounds(risk),
         outcomes,
         len(trial.pairs.counts),
+        trial.is_exact,
         tuple(trial.history),
     )

@@ -60,7 +60,7 @@ class Probe:
         if self.trial is None:
             self._is_merged = draws.is_merged
             judged = merged_edges(instance) if draws.is_merged and isinstance(instance, SpanningTrees) else instance
-            self.trial = Trial(self._oracle_for(judged), self._tolerance, self._focus)
+            self.trial = Trial(self._oracle_for(judged), self._tolerance, self._focus, self.entropy)
         elif draws.is_merged != self._is_merged and draws.is_well_formed.any():
             raise InputError("on a graph with parallel edges, give all draws as vertex pairs or all as element numbers")
         before, self._evidence = self.draws, None

@@ -32,7 +32,7 @@ def judge(
             f"Too few draws: {count} of the {needed} instances that a pass needs had enough (about 500) to bound the "
             f"error of every element below {USEFUL_BOUND + tolerance:g}. Allow more draws or seconds."
             if needed > 1
-            else f"Too few draws to bound the error of every element below {USEFUL_BOUND + tolerance:g}; that takes about 400."
+            else f"Too few draws: it takes about 400 to bound every element's error below {USEFUL_BOUND + tolerance:g}."
         )
     if doubt := next((probe for probe in probes if probe.score > UNSETTLED), None):
         notes.append(

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...fast import Sampler
 from ...instances import Array, Instance, Subset
-from ...reference import ExactLaw, Isotropic, UpDownWalk, exact, isotropic
+from ...reference import ExactLaw, Isotropic, UpDownWalk, isotropic
 from ..statistics.oracle import Oracle, as_floats, oracle_for
 from ..statistics.trial import Trial
 
@@ -62,7 +62,9 @@ class Case:
 
     @cached_property
     def law(self) -> ExactLaw:
-        return exact(self.instance)
+        if self.oracle.law is None:
+            raise NotApplicable
+        return self.oracle.law
 
     @cached_property
     def weights(self) -> dict[Subset, int]:
@@ -72,7 +74,7 @@ class Case:
     @cached_property
     def transformations(self) -> list[Isotropic]:
         """With the marginals, and with uneven overestimates of them."""
-        applies(self.instance.k)
+        applies(self.instance.k and self.law)
         rng = np.random.default_rng([self.seed, self.instance.n])
         factors, extras = (
             rng.choice([1, 1, 2, 7], self.instance.n),

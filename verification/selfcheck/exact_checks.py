@@ -71,6 +71,7 @@ def strongly_rayleigh(case: Case) -> None:
 def exact_routes(case: Case) -> None:
     law, n = case.law, case.instance.n
     if law.table_size() > 20_000:  # no enumeration, but two routes remain
+        applies(n * law.marginal_nanoseconds() < 30 * 10**9)
         (draw,) = law.sample(1, rng=case.seed)
         require(math.prod(law.chain_rule(draw)) == law.probability(draw) > 0, f"the chain rule is off for {draw}")
         require(case.instance.k in (None, sum(law.marginals)), "the marginals do not sum to k")

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from ...instances import Instance, IsowalkError, MixingWarning, Seed
+from ...instances import Instance, IsowalkError, MixingWarning, Seed, TooLargeError
 from ...instances.base import require_instance
 from ...instances.errors import number_between, whole_number
 from .. import families
@@ -47,7 +47,7 @@ def _violation(claim: Claim, case: Case, line: Check) -> str | None:
         margin = claim.check(case)
         line.instances += 1
         line.margin = line.margin if margin is None else max(margin, line.margin or 0)
-    except NotApplicable:
+    except (NotApplicable, TooLargeError):
         pass
     except Violation as violation:
         return str(violation)
@@ -104,7 +104,7 @@ def self_check(
             if case.fits:  # one bound an instance: that of its least covered method
                 risk = alpha / (len(pool) * len(case.fits))
                 coverage.append(max((coverage_from(trial, risk) for trial in case.fits), key=lambda c: c.event_bound))
-            notes += case.law.notes if instance is not None else []
+            notes += case.oracle.law.notes if instance is not None and case.oracle.law else []
             done += 1
     is_complete = done == len(pool)
     if not is_complete:

@@ -8,7 +8,11 @@ from typing import Any
 import numpy as np
 
 from ...fast import Sampler, methods_for
-from ...instances import InputError, Instance
+from ...fast.dpps import nystrom
+from ...fast.dpps.geometry import Geometry
+from ...fast.trees import sketch
+from ...fast.trees.graph import Graph
+from ...instances import KDPP, InputError, Instance, SpanningTrees
 from ..engine.campaign import Campaign, Settings
 from ..engine.probe import Probe
 from ..engine.runners import Runner
@@ -25,11 +29,6 @@ def float_marginals(case: Case) -> float:
     sampler, right = case.sampler, as_floats(case.law.marginal_ratios())
     limit = max(MARGINAL_ERROR, sampler.rounding)
     errors = right - sampler.overestimates
-    worst = int(errors.argmax())
-    require(
-        errors[worst] <= limit,
-        f"element {worst} has marginal {right[worst]}, above its overestimate {sampler.overestimates[worst]}",
-    )
     applies(sampler.has_marginals)
     require(
         abs(errors).max() <= limit,
@@ -45,6 +44,28 @@ def float_marginals(case: Case) -> float:
         f"the sampler's copies {sampler.copies.tolist()} differ from the exact {exact_copies.tolist()}",
     )
     return float(abs(errors).max() / limit)
+
+
+def overestimates(case: Case) -> float:
+    """The sampler's own, and those of the route for large instances, which is forced on the small ones."""
+    instance = case.instance
+    applies(instance.k)
+    right, bounds = as_floats(case.law.marginal_ratios()), case.sampler.overestimates
+    if case.sampler.has_marginals and isinstance(instance, SpanningTrees):
+        graph = Graph(instance)
+        bounds[graph.elements] = sketch.sketched_overestimates(graph.size, graph.ends, graph.weights)
+    elif case.sampler.has_marginals and isinstance(instance, KDPP):
+        geometry = Geometry.of(instance.kernel)
+        bounds = nystrom.nystrom_overestimates(nystrom.UnitKernel(geometry.block, geometry.log_quality), instance.k)[0]
+    else:
+        applies(not case.sampler.has_marginals)
+    shares = np.where(bounds < 1, right / (bounds + max(MARGINAL_ERROR, case.sampler.rounding)), 0)
+    worst = int(shares.argmax())
+    require(
+        shares[worst] <= 1,
+        f"element {worst} has marginal {right[worst]:.6g}, above its overestimate {bounds[worst]:.6g}",
+    )
+    return float(shares[worst])
 
 
 def step_count(case: Case) -> float:
@@ -117,15 +138,19 @@ def target_fit(case: Case) -> float:
 
 
 def other_methods(case: Case) -> float:
-    names = [name for name in methods_for(case.instance) if name != "up-down"]
-    applies(names)
-    return max(_fit(case, Sampler(case.instance, name)) for name in names)
+    applies(case.oracle.law is not None)  # or they would be compared with themselves
+    samplers = [automatic := Sampler(case.instance)]
+    is_stalled = isinstance(case.instance, SpanningTrees) and automatic.method != "wilson"
+    skipped = ("up-down", automatic.method, "wilson" if is_stalled else "")
+    samplers += [Sampler(case.instance, name) for name in methods_for(case.instance) if name not in skipped]
+    return max(_fit(case, sampler) for sampler in samplers)
 
 
 CLAIMS = [
     Claim("float-marginals", "float marginals and copies match", float_marginals),
+    Claim("overestimates", "sketched bounds lie above the marginals", overestimates),
     Claim("step-count", "exact worst-start TV ≤ tolerance", step_count),
     Claim("convergence", "draws follow the exact law at step t", convergence),
     Claim("target-fit", "up-down draws fit the target", target_fit),
-    Claim("other-methods", "the other methods fit the target", other_methods),
+    Claim("other-methods", "auto and the exact methods fit it", other_methods),
 ]

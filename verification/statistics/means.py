@@ -74,14 +74,14 @@ def element_log_weights(instance: object) -> Array | None:
     return np.where(np.isfinite(logs), logs, 0)
 
 
-def telling_subsets(marginals: Array) -> dict[str, Array]:
-    n = len(marginals)
+def telling_subsets(heft: Array) -> dict[str, Array]:
+    n = len(heft)
     numbers = np.arange(n)
     subsets = {f"elements {part * n // 4} to {(part + 1) * n // 4 - 1}": numbers * 4 // n == part for part in range(4)}
     return subsets | {
         f"elements 0 to {n // 2 - 1}": numbers < n // 2,
         "the even-numbered elements": numbers % 2 == 0,
-        "the likelier half of the elements": marginals > np.median(marginals),
+        "the heavier half of the elements": heft > np.median(heft),
     }
 
 

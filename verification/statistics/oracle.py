@@ -1,20 +1,21 @@
 """The exact law as the statistics need it: a table where that is small, else marginals and pairs."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ...instances import DPP, KDPP, Array, Instance, SpanningTrees, Subset
+from ...instances import DPP, KDPP, Array, Instance, SpanningTrees, Subset, TooLargeError
 from ...reference import ExactLaw, exact
 from ...reference.law import Ratios
 from .support import possible_rows
 
 MOST_OUTCOMES = 50_000
 MOST_PAIRS = 60_000
-PAIR_NANOSECONDS = 4 * 10**9
+PAIR_NANOSECONDS, MARGINAL_NANOSECONDS = 4 * 10**9, 15 * 10**9
 
 
 def as_floats(ratios: Ratios) -> Array:
@@ -48,6 +49,7 @@ class Batch:
     distinct: Array  # a mask for each of the draws, or for each distinct one
     multiplicity: Array  # of the rows of `distinct`
     outcomes: Array | None = None  # places in the table; one past its end for an impossible draw
+    partners: "Batch | None" = None  # as many draws of the second opinion
 
 
 def _packed(mask: Array) -> Array:
@@ -56,7 +58,10 @@ def _packed(mask: Array) -> Array:
 
 
 class Oracle:
-    """`pairs[i, f]` is the probability that a draw holds both `anchors[i]` and f."""
+    """`pairs[i, f]` is the probability that a draw holds both `anchors[i]` and f.
+
+    This base class knows no probabilities, and has only the second opinion to offer.
+    """
 
     law: ExactLaw | None = None
     marginals: Array
@@ -81,15 +86,30 @@ class Oracle:
         open_ = np.flatnonzero((self.marginals > 0) & (self.marginals < 1))
         return np.unique(open_[np.linspace(0, len(open_) - 1, min(most, len(open_))).astype(int)])
 
-    def describe(self, rows: Array, is_well_formed: Array) -> Batch:
+    def _batch(self, rows: Array, is_possible: Array) -> Batch:
         mask = as_mask(rows, self.instance.n)
+        return Batch(rows, self._codes(rows), is_possible, _packed(mask), mask, np.ones(len(rows), np.float32))
+
+    def describe(self, rows: Array, is_well_formed: Array) -> Batch:
         is_possible = is_well_formed.copy()
         is_possible[is_well_formed] = possible_rows(self.instance, self.law, rows[is_well_formed])
-        return Batch(rows, self._codes(rows), is_possible, _packed(mask), mask, np.ones(len(rows), np.float32))
+        return self._batch(rows, is_possible)
 
     def chance_bounds(self, batch: Batch, count: int) -> Array:
         """Upper bounds on the probabilities of the first draws; trees and DPPs are negatively correlated."""
+        if self.law is None:
+            return np.ones(count)
         return np.append(self.marginals, 1)[batch.rows[:count]].prod(axis=1)
+
+    @cached_property
+    def _own_sampler(self) -> Any:
+        from ...fast import Sampler
+
+        return Sampler(self.instance)
+
+    def second_opinion(self, size: int, rng: np.random.Generator) -> Batch:
+        draws = self._own_sampler.sample(size, rng=rng)
+        return self._batch(padded(draws, self.instance.n) if self.instance.k is None else draws, np.ones(size, bool))
 
     @property
     def has_one_outcome(self) -> bool:
@@ -147,8 +167,12 @@ class TableOracle(Oracle):
 
 
 def oracle_for(instance: Instance) -> Oracle:
-    law = exact(instance)
-    is_listed = not isinstance(instance, SpanningTrees | KDPP | DPP)
-    if is_listed or law.table_size() * max(instance.k or 0, 20) <= MOST_OUTCOMES * 20:
-        return TableOracle(instance, law.integer_weights(), law)
-    return MomentOracle(instance, law)
+    """The most exact that can be had in a few seconds."""
+    if not isinstance(instance, SpanningTrees | KDPP | DPP):
+        return TableOracle(instance, (law := exact(instance)).integer_weights(), law)
+    with suppress(TooLargeError):
+        if (law := exact(instance)).marginal_nanoseconds() < MARGINAL_NANOSECONDS:
+            if law.table_size() * max(instance.k or 0, 20) <= MOST_OUTCOMES * 20:
+                return TableOracle(instance, law.integer_weights(), law)
+            return MomentOracle(instance, law)
+    return Oracle(instance)

@@ -1,15 +1,17 @@
 """All the tests of one instance, on one stream of draws."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from ...instances import Array
-from . import bias, evalues, means
+from ...instances import Array, SpanningTrees
+from . import bias, evalues, means, second_opinion
 from .dependence import Evenness, Neighbours, Repeats
 from .events import Event, Evidence, Test
-from .oracle import Oracle, TableOracle
+from .oracle import MomentOracle, Oracle, TableOracle
 
 
 class Trial:
@@ -19,13 +21,21 @@ class Trial:
     trial runs and whenever it is read. A `focus` is an event that takes half of all the weight.
     """
 
-    def __init__(self, oracle: Oracle, tolerance: float, focus: Event | None = None) -> None:
+    elements: bias.Rates | second_opinion.Differences
+    pairs: bias.Rates | second_opinion.Differences
+
+    def __init__(
+        self, oracle: Oracle, tolerance: float, focus: Event | None = None, entropy: Sequence[int] = ()
+    ) -> None:
+        """`entropy` seeds the second opinion, where one is used."""
         self.oracle, self.draws = oracle, 0
         self.history: list[tuple[int, float]] = []  # the observed distance as the draws grew
         focus = focus if focus and focus.fits(oracle) else None
         self._rest = 0.0 if focus is None else math.log(0.5)
         self._focus = None if focus is None else bias.one_event(oracle, focus, 0.5, tolerance)
-        self.elements, self.pairs = bias.elements(oracle, 0.18, tolerance), bias.pairs(oracle, 0.1, tolerance)
+        self.is_exact = isinstance(oracle, TableOracle | MomentOracle)
+        known: Any = bias if self.is_exact else second_opinion
+        self.elements, self.pairs = known.elements(oracle, 0.18, tolerance), known.pairs(oracle, 0.1, tolerance)
         self.table = bias.outcomes(oracle, 0.08, tolerance) if isinstance(oracle, TableOracle) else None
         self._tests: list[Test] = [
             self.elements,
@@ -34,16 +44,21 @@ class Trial:
             Repeats(oracle, 0.02, tolerance),
         ]
         # A law within the tolerance may put some mass on impossible draws, or have more even counts.
-        self._tests.append(
-            bias.one_event(oracle, Event("impossible"), 0.04, tolerance) if tolerance else Evenness(oracle, 0.04)
-        )
+        if tolerance:
+            self._tests += [bias.one_event(oracle, Event("impossible"), 0.04, tolerance)]
+        elif self.is_exact:
+            self._tests += [Evenness(oracle, 0.04)]
         if self.table and isinstance(oracle, TableOracle):
             self._tests += [self.table, means.log_probability(oracle, 0.04, tolerance)]
             self._tests += [bias.LearnedSets(oracle, self.table, 0.44 if tolerance else 0.04, tolerance)]
             self._tests += [] if tolerance else [bias.WholeLaw(oracle, self.table, 0.4)]
             self._tests += [bias.sizes(oracle, 0.03, tolerance)] if oracle.instance.k is None else []
-        else:
+        elif self.is_exact:
             self._tests += [means.linear(oracle, 0.25, tolerance), means.spreads(oracle, 0.14, tolerance)]
+        self._partners = None
+        if not self.table and not (self.is_exact and isinstance(oracle.instance, SpanningTrees)):
+            self._tests += [second_opinion.sums(oracle, 0.2, tolerance)]
+            self._partners = np.random.default_rng([*entropy, 2**32 - 1] if entropy else None)
 
     @property
     def total_weight(self) -> float:
@@ -54,6 +69,8 @@ class Trial:
     def add(self, rows: Array, is_well_formed: Array) -> Array:
         """Take in draws, and return which of them are possible."""
         batch = self.oracle.describe(rows, is_well_formed)
+        if self._partners is not None:
+            batch = replace(batch, partners=self.oracle.second_opinion(len(rows), self._partners))
         for test in [*self._tests, *([self._focus] if self._focus else [])]:
             test.add(batch)
         self.draws += len(rows)
@@ -83,6 +100,6 @@ class Trial:
 
         Each distance is attained by one event that does not depend on the draws, so one radius covers it.
         """
-        radius = evalues.radius(self.draws, risk / 2)
+        radius = evalues.radius(self.draws, risk / 2) * (1 if self.is_exact else 2)  # a difference has twice the range
         whole = None if self.table is None else min(1.0, self.observed_distance + radius)
         return min(1.0, self.largest_gap + radius), whole

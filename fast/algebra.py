@@ -1,8 +1,8 @@
 """Small dense routines for the inside of a sampler's loop."""
 
-from ...instances import Array
-from ..compiler import compiled_sum
-from ..streams import U64
+from ..instances import Array
+from .compiler import compiled_sum
+from .streams import U64
 
 
 @compiled_sum

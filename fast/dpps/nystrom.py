@@ -1,0 +1,139 @@
+"""Overestimates of a k-DPP's marginals from O(k) columns of its kernel, in O(n·k²).
+
+For any λ, p_e ≤ P(e ∈ Y)/P(|Y| ≥ k), where Y is the DPP with kernel λL. Random pivots split L into F·Fᵀ + E,
+both PSD. With K̃ the marginal kernel of λF·Fᵀ and η = λ‖E‖, concavity of x/(1 + x) gives
+
+    P(e ∈ Y) ≤ K̃_ee + (√(λE_ee) + √(η·K̃_ee))².
+
+Only ‖E‖ is estimated, from a sample of E's entries that errs upwards on average.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...instances import Array, InputError, TooLargeError
+from ...instances.dpps import rank_error
+from ...instances.errors import brief
+from .geometry import EPSILON, Factor, Geometry, pivoted_factor
+from .spectrum import graded_svd
+
+MOST_ENTRIES = 320_000_000  # of F, which is 2.6 GB
+BLOCK_ENTRIES = 2**17  # asked of the kernel at once, so that its temporaries stay in cache
+ROUNDS = 5
+
+
+@dataclass(frozen=True)
+class UnitKernel:
+    """L[i, j] = block(i, j)·√(q_i q_j)."""
+
+    block: Callable[[Array | slice, Array], Array]
+    log_quality: Array
+    precision: float = EPSILON
+
+
+def landmark_count(n: int, k: int) -> int:
+    return min(3 * k + 10, n, MOST_ENTRIES // n)
+
+
+def _pivoted(kernel: UnitKernel, k: int, rng: np.random.Generator) -> tuple[Factor, Array]:
+    """The factor F of the unit kernel, and the diagonal left over. Pivots are drawn by the volume that they add."""
+    n, log_quality = len(kernel.log_quality), kernel.log_quality
+    most = landmark_count(n, k)
+    if most < k:
+        raise TooLargeError(f"n·k = {n * k:,} is past the limit of {MOST_ENTRIES:,} for preprocessing")
+    noise = max(2e-13, 30 * kernel.precision)
+    columns, residual = np.empty((most, n)), np.isfinite(log_quality).astype(float)
+    pivots: list[int] = []
+    while len(pivots) < most and len(alive := np.flatnonzero(residual)):
+        done, wanted = len(pivots), min(most - len(pivots), most // ROUNDS + 1)
+        # The largest of the log-weights plus Gumbel noise are a weighted sample without replacement.
+        scores = np.log(residual[alive] / rng.standard_exponential(len(alive))) + log_quality[alive]
+        chosen = alive[np.argpartition(scores, -min(2 * wanted, len(alive)))[-2 * wanted :]]
+        known, roots = columns[:done, chosen], np.sqrt(residual[chosen])
+        among = (kernel.block(chosen, chosen) - known.T @ known) / roots[:, None] / roots
+        np.fill_diagonal(among, 1)
+        local = pivoted_factor(Geometry(among, False, log_quality[chosen] + 2 * np.log(roots), 0, wanted), wanted)
+        lower = local.rows[local.pivots] * roots[local.pivots, None]
+        # A pivot that its companions nearly span would magnify rounding; it can come again in a later round.
+        is_clear = (lower.diagonal() > 0.03 * roots[local.pivots]) & (lower.diagonal() ** 2 > noise)
+        count = max(int(np.cumprod(is_clear).sum()), 1)
+        chosen, inverse = chosen[local.pivots[:count]], np.linalg.inv(lower[:count, :count])
+        known, step = columns[:done, chosen].T.copy(), max(BLOCK_ENTRIES // count, 1)
+        for rows in (slice(first, first + step) for first in range(0, n, step)):
+            new = inverse @ (kernel.block(rows, chosen).T - known @ columns[:done, rows]) * (residual[rows] > 0)
+            columns[done : done + count, rows] = new
+            residual[rows] -= np.einsum("ij,ij->j", new, new)
+        pivots += chosen.tolist()
+        if residual.min() < -max(1e-4, 1000 * noise):
+            raise InputError(
+                f"the kernel is not positive semidefinite: point {residual.argmin()} and the points "
+                f"{brief(pivots, 60)} have a negative determinant (a relative residual of {residual.min():.3g})"
+            )
+        residual[chosen] = 0
+        residual[residual <= noise] = 0
+    if len(pivots) < k:
+        raise rank_error(len(pivots), k)
+    rows_of_f = columns[: len(pivots)].T
+    errors = 8 * kernel.precision * np.arange(1, len(pivots) + 1) / rows_of_f[pivots].diagonal() ** 2
+    return Factor(rows_of_f, np.array(pivots), errors), residual
+
+
+def _residual_norm(
+    kernel: UnitKernel, factor: Factor, residual: Array, diagonal: Array, k: int, rng: np.random.Generator
+) -> float:
+    trace = float(diagonal.sum())
+    if not trace:
+        return 0.0
+    sample = rng.choice(len(diagonal), 4 * k + 100, p=diagonal / trace)
+    known, roots = factor.rows[sample], np.sqrt(residual[sample])
+    correlations = np.clip((kernel.block(sample, sample) - known @ known.T) / roots[:, None] / roots, -1, 1)
+    return min(trace, 1.5 * trace * float(np.linalg.eigvalsh(correlations)[-1]) / len(sample))
+
+
+def _best_scale(log_values: Array, trace: float, norm: float, k: int) -> tuple[float, float]:
+    """The λ that makes the overestimates' sum least, and a lower bound on P(|Y| ≥ k) for it."""
+    logs = np.clip(np.arange(-20, 30, 0.25) - log_values[k - 1], -700, 700)
+    scales, kept = np.exp(logs), np.exp(-np.logaddexp(0, -logs[:, None] - log_values))
+    sizes = np.zeros((len(scales), k + 1))  # the law of min(|Ỹ|, k), and |Y| dominates |Ỹ|
+    sizes[:, 0] = 1
+    for chance in kept.T:
+        moved = sizes[:, :k] * chance[:, None]
+        sizes[:, :k] -= moved
+        sizes[:, 1:] += moved
+    with np.errstate(all="ignore"):
+        spanned, eta = kept.sum(axis=1), scales * norm
+        mean = spanned + np.maximum(scales * trace - eta * (kept * (2 - kept)).sum(axis=1), 0) / (1 + eta)
+        # |Y| is a sum of independent coins: its median is within 1 of its mean, and its variance is below it.
+        by_mean = np.where(mean >= k, np.maximum(0.5, 1 - mean / (mean + (mean - k + 1) ** 2)), 0)
+        enough = np.fmax(sizes[:, k], by_mean)
+        best = int(np.nanargmin((spanned + (np.sqrt(scales * trace) + np.sqrt(eta * spanned)) ** 2) / enough))
+    return float(scales[best]), float(enough[best])
+
+
+def nystrom_overestimates(kernel: UnitKernel, k: int) -> tuple[Array, Factor]:
+    """The overestimates, and the factor, whose first k pivots are a start."""
+    from scipy.linalg import solve_triangular
+
+    rng = np.random.default_rng(0)  # the walk must be the same for every seed
+    factor, residual = _pivoted(kernel, k, rng)
+    n, rank = factor.rows.shape
+    roots = np.exp(kernel.log_quality / 2)
+    diagonal = residual * roots**2
+    norm = _residual_norm(kernel, factor, residual, diagonal, k, rng)
+    step = max(BLOCK_ENTRIES // rank, rank)
+    parts = [slice(first, first + step) for first in range(0, n, step)]
+
+    def rows(part: slice) -> Array:
+        return factor.rows[part] * roots[part, None]
+
+    # Cholesky's method does not mind how the columns are scaled, and Jacobi's keeps the small eigenvalues.
+    gram = sum((block := rows(part)).T @ block for part in parts)
+    values = graded_svd(np.linalg.cholesky(gram + np.diag(np.diagonal(gram)) * 1e-14))[0]
+    scale, enough = _best_scale(values, float(diagonal.sum()), norm, k)
+    ridge = np.linalg.cholesky(gram + np.diag(np.diagonal(gram) * 1e-14 + 1 / scale))
+    whitening = solve_triangular(ridge, np.eye(rank), lower=True).T
+    spanned = np.concatenate([np.einsum("ij,ij->i", white := rows(part) @ whitening, white) for part in parts])
+    bounds = spanned + (np.sqrt(scale * diagonal) + np.sqrt(scale * norm * spanned)) ** 2
+    return np.minimum(bounds * (1 + 1e-6) / enough, 1), factor

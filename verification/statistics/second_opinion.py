@@ -1,0 +1,109 @@
+"""Tests against isowalk's own fast sampler, for what the exact layer cannot afford.
+
+Each draw is paired with one of ours. If the two follow one law, any difference between them has mean 0.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ...instances import DPP, KDPP, Array, Instance
+from . import evalues
+from .events import NONE, Evidence, Test
+from .means import element_log_weights, telling_subsets
+from .oracle import Batch, Oracle
+from .support import unit_blocks
+
+OUR_TOLERANCE = 1e-6
+
+
+class Differences(Test):
+    """For each of many comparisons, whether the draw or its partner has more."""
+
+    def __init__(
+        self,
+        size: int,
+        signs: Callable[[Batch, Batch], Array],
+        name: Callable[[int], str],
+        weight: float,
+        tolerance: float,
+    ) -> None:
+        self._signs, self._name, self.weight, self._slack = signs, name, weight, 2 * (tolerance + OUR_TOLERANCE)
+        self.counts, self._unequal, self.draws = np.zeros(size), np.zeros(size), 0
+
+    def add(self, batch: Batch) -> None:
+        assert batch.partners is not None
+        signs = self._signs(batch, batch.partners)
+        self.counts += signs.sum(axis=0)
+        self._unequal += np.count_nonzero(signs, axis=0)
+        self.draws += len(signs)
+
+    def strongest(self) -> Evidence:
+        if not self.draws or not len(self.counts):
+            return NONE
+        telling = np.unique(np.argsort(self.counts**2 / (self._unequal + 1))[-8:])
+        values = evalues.mean(self.counts[telling], self._unequal[telling], self.draws, self._slack)
+        best = int(telling[values.argmax()])
+        more, fewer = (self._unequal[best] + self.counts[best]) / 2, (self._unequal[best] - self.counts[best]) / 2
+        text = (
+            f"paired with {self.draws:,} draws of isowalk's own sampler, {self._name(best)} was greater {more:,.0f} "
+            f"times and smaller {fewer:,.0f} times; one law gives each equally often"
+        )
+        figures = {"expected": 0.5, "observed": more / max(more + fewer, 1)}
+        return Evidence(
+            values.max() + math.log(self.weight / len(self.counts)), draws=self.draws, text=text, figures=figures
+        )
+
+    @property
+    def largest_gap(self) -> float:
+        return float(abs(self.counts).max(initial=0) / self.draws) + OUR_TOLERANCE
+
+
+def _compared(measure: Callable[[Batch], Array]) -> Callable[[Batch, Batch], Array]:
+    def signs(theirs: Batch, ours: Batch) -> Array:
+        first, second = measure(theirs), measure(ours)
+        return (first > second).astype(np.int8) - (first < second)
+
+    return signs
+
+
+def elements(oracle: Oracle, weight: float, tolerance: float) -> Differences:
+    instance = oracle.instance
+    return Differences(
+        instance.n,
+        _compared(lambda batch: batch.distinct),
+        lambda e: f"the count of {instance.element_name(e)}",
+        weight,
+        tolerance,
+    )
+
+
+def pairs(oracle: Oracle, weight: float, tolerance: float) -> Differences:
+    """Of consecutive elements, which tend to lie near one another and so to interact."""
+    instance = oracle.instance
+    both = _compared(lambda batch: batch.distinct[:, :-1] & batch.distinct[:, 1:])
+    return Differences(
+        instance.n - 1, both, lambda e: f"the count of the pair {instance.set_name([e, e + 1])}", weight, tolerance
+    )
+
+
+def _log_weights(instance: Instance, logs: Array, rows: Array) -> Array:
+    total = np.append(logs, 0)[rows].sum(axis=1)
+    if isinstance(instance, KDPP | DPP):
+        total += np.linalg.slogdet(unit_blocks(instance, rows))[1]
+    return np.round(total, 6)  # so that equal weights tie, however they were added up
+
+
+def sums(oracle: Oracle, weight: float, tolerance: float) -> Differences:
+    """Counts in subsets, and the log-weight, which for a DPP has no mean that is cheap to know exactly."""
+    instance = oracle.instance
+    logs = np.zeros(instance.n) if (known := element_log_weights(instance)) is None else known
+    subsets = telling_subsets(logs) | {"all the elements": np.ones(instance.n, bool)}
+    matrix = np.column_stack(list(subsets.values())).astype(np.float32)
+    names = [*(f"the count among {name}" for name in subsets), "the log-weight"]
+
+    def measure(batch: Batch) -> Array:
+        return np.column_stack([batch.distinct @ matrix, _log_weights(instance, logs, batch.rows)])
+
+    return Differences(len(names), _compared(measure), names.__getitem__, weight, tolerance)
