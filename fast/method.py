@@ -20,7 +20,7 @@ class Method:
     width: int  # of a row; where sizes vary, n pads the end
     nanoseconds: float  # a rough cost of one draw
     rounding = 0.0  # an estimate of what float arithmetic adds to the distance, where that can be large
-    is_compiled = True
+    is_compiled, is_sorted = True, False
 
     def fill(self, out: Array, key: Array, first: int, stop: Array) -> None:
         """Write the draws numbered from `first` into `out`; give up soon after `stop[0]` is set."""
@@ -84,7 +84,8 @@ def draw_batch(method: Method, size: int, key: Array, workers: int, progress: Pr
     def piece(first: int) -> int:
         part = out[first : first + rows]
         method.fill(part, key, first, stop)
-        part.sort(axis=1)
+        if not method.is_sorted:
+            part.sort(axis=1)
         return len(part)
 
     firsts = range(0, size if method.width else 0, rows)

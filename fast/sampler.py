@@ -43,7 +43,7 @@ class Sampler:
         self.instance = require_instance(instance)
         self.tolerance = number_between("tolerance", tolerance, 0, 1)
         one_of("bound", bound, ("measured", "proved"))
-        self._rng = generator(rng)
+        self._rng, self._drawn = None if rng is None else generator(rng), 0
         self._method = prepare(instance, method, self.tolerance, bound)
         if self._method.guarantee == "none":
             warnings.warn(GUARANTEES["none"], MixingWarning, stacklevel=2)
@@ -106,13 +106,15 @@ class Sampler:
 
     def _draw(self, method: Method, size: int, rng: Seed, workers: int, progress: Progress | None = None) -> Array:
         size, workers = whole_number("size", size), whole_number("workers", workers, 1)
-        method = method.for_batch(size)
+        # On the sampler's own stream, earlier batches count towards paying for a longer preparation.
+        self._drawn += size * (rng is None)
+        method = method.for_batch(self._drawn if rng is None else size)
         if size * max(method.width, 1) > MOST_ENTRIES:
             raise TooLargeError(
                 f"size={size:,} draws of {method.width:,} elements are past the limit of {MOST_ENTRIES:,} "
                 "numbers in one batch: draw several batches"
             )
-        return draw_batch(method, size, new_key(self._rng if rng is None else generator(rng)), workers, progress)
+        return draw_batch(method, size, new_key(generator(self._rng if rng is None else rng)), workers, progress)
 
     def sample(self, size: int = 1, *, rng: Seed = None, workers: int = 1, progress: Progress | None = None) -> Any:
         """A (size, k) array with a sorted draw in each row, or a list of arrays if the draws vary in size.
@@ -127,11 +129,22 @@ class Sampler:
         return [flat[begin:end] for begin, end in zip([0, *ends], ends, strict=False)]
 
     def walk(
-        self, size: int, *, steps: int, start: Iterable[int] | None = None, rng: Seed = None, workers: int = 1
+        self,
+        size: int,
+        *,
+        steps: int,
+        start: Iterable[int] | None = None,
+        structure: str | None = None,
+        rng: Seed = None,
+        workers: int = 1,
     ) -> Array:
-        """Where `size` independent walks stand after `steps` steps from `start`, to study convergence."""
+        """Where `size` independent walks stand after `steps` steps from `start`, to study convergence.
+
+        For trees, `structure` overrides the choice between "pointers" and a "link-cut" tree.
+        """
         first = None if start is None else as_subset(start, self.instance.n)
-        return self._draw(self._walk.variant(whole_number("steps", steps), first), size, rng, workers)
+        walk = self._walk if structure is None else self._walk.with_structure(structure)
+        return self._draw(walk.variant(whole_number("steps", steps), first), size, rng, workers)
 
     def __repr__(self) -> str:
         return f"<Sampler: {self.description}>"

@@ -13,7 +13,7 @@ from .compiler import compiled_step
 
 State = tuple[Any, Any, Any, Any]
 U64 = np.uint64
-ALIAS = np.dtype([("keep", np.float64), ("own", np.int32), ("other", np.int32)])
+ALIAS = np.dtype([("keep", np.float64), ("other", np.uint32), ("label", np.uint32)])  # the label is the caller's
 
 
 def new_key(rng: np.random.Generator) -> Array:
@@ -85,47 +85,51 @@ def choose(weights: Array, count: int, state: State) -> tuple[int, State]:
 
 
 @compiled_step
-def fill_alias(weights: Array, first: int, table: Array, work: Array) -> None:
-    """Walker's table: cell i gives `own` = first + i with probability `keep`, else `other`. `work` is scratch."""
-    count = len(weights)
+def make_alias(table: Array, first: int, count: int, work: Array) -> float:
+    """Turn the weights in `keep` of these cells into Walker's table, and return their sum. `work` is scratch.
+
+    A cell then stands for itself with probability `keep`, and else for the one `other` cells from the first.
+    """
+    cells = table[first : first + count]
     total, top, heaviest = 0.0, 0.0, 0
     for i in range(count):
-        total += weights[i]
-        if weights[i] > top:
-            top, heaviest = weights[i], i
-    small, large = 0, count
+        total += cells[i].keep
+        if cells[i].keep > top:
+            top, heaviest = cells[i].keep, i
+    small, large, scale = 0, count, count / total
     for i in range(count):
-        keep = weights[i] / total * count
-        table[i].keep, table[i].own, table[i].other = keep, first + i, first + heaviest
+        keep = cells[i].keep * scale
+        cells[i].keep, cells[i].other = keep, heaviest
         # Both ends are written and one is kept, since a branch here could not be predicted.
-        work[small] = work[large - 1] = i
+        work[U64(small)] = work[U64(large - 1)] = i
         small += keep < 1
         large -= keep >= 1
-    while small > 0 and large < count:
-        short, tall = work[small - 1], work[large]
-        table[short].other = first + tall
-        table[tall].keep = (table[tall].keep + table[short].keep) - 1
-        spent = table[tall].keep < 1
-        work[small - 1] = tall
-        small -= not spent
-        large += spent
+    for place in range(large, count):
+        tall = work[place]
+        spare = cells[tall].keep
+        while small > 0 and spare >= 1:
+            small -= 1
+            short = cells[U64(work[U64(small)])]
+            short.other = tall
+            spare -= 1 - short.keep
+        cells[tall].keep = spare
+        work[U64(small)] = tall
+        small += spare < 1
+    return total
 
 
 @compiled_step
 def from_alias(table: Array, first: Any, count: int, state: State) -> tuple[Any, State]:
+    """A cell, counted from the first."""
     offset, state = below(count, state)
     fraction, state = uniform(state)
     cell = table[U64(first) + offset]
-    own, other = cell.own, cell.other
-    return (own if fraction < cell.keep else other), state
+    is_other = U64(0) - U64(fraction >= cell.keep)  # a mask, since a branch could not be predicted
+    return offset ^ ((offset ^ U64(cell.other)) & is_other), state
 
 
 def alias_table(weights: Array) -> Array:
     table = np.empty(len(weights), ALIAS)
-    fill_alias(
-        np.array(weights, float),
-        0,
-        table,
-        np.empty(len(weights), np.int32),
-    )
+    table["keep"] = weights
+    make_alias(table, 0, len(table), np.empty(len(table), np.int32))
     return table

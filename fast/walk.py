@@ -69,6 +69,9 @@ class Walk(Method):
         """Take this start if it lies in the support."""
         raise NotImplementedError
 
+    def with_structure(self, structure: str) -> "Walk":
+        raise InputError(f"structure={structure!r} applies to spanning trees only")
+
     def variant(self, steps: int, start: Subset | None) -> Self:
         """The same walk for another number of steps, perhaps from another start."""
         walk = copy.copy(self)

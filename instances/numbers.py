@@ -64,8 +64,8 @@ def _as_array(values: Any, name: str) -> Array:
     try:
         array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
         # numpy would turn the floats of a mixed list into text, and its long integers into floats.
-        mixed = array.dtype.kind == "U" or (array.dtype.kind == "f" and (abs(array) >= LARGEST_EXACT_INTEGER).any())
-        if mixed and isinstance(values, list | tuple):
+        kind = array.dtype.kind if isinstance(values, list | tuple) else ""
+        if kind == "U" or (kind == "f" and (abs(array) >= LARGEST_EXACT_INTEGER).any()):
             array = np.array(values, dtype=object)
     except ValueError:
         raise InputError(f"{name} must be a rectangular array of numbers, not {brief(values)}") from None

@@ -34,6 +34,11 @@ def components(vertex_count: int, edges: Array) -> Array:
     return root
 
 
+def _scattered(edges: Array, vertex_count: int) -> Array:
+    """About ten edges a vertex, taken from all over a list that has far more."""
+    return edges[np.arange(10 * vertex_count) * 2654435761 % len(edges)] if len(edges) > 30 * vertex_count else edges
+
+
 def _is_integer(label: object) -> bool:
     return type(label) is int or (isinstance(label, Integral) and not isinstance(label, bool))
 
@@ -44,8 +49,12 @@ def number_vertices(edges: Any, vertices: Iterable[Hashable] | None) -> tuple[La
     Labels that are just 0..|V|-1 are their own positions, so a pair never has two readings.
     """
     if isinstance(edges, np.ndarray) and edges.dtype.kind in "iu" and edges.shape[1:] == (2,) and vertices is None:
-        if edges.size and edges.min() == 0 and edges.max() < edges.size and np.bincount(edges.ravel()).all():
-            return range(int(edges.max()) + 1), edges.astype(np.int64, copy=False), None
+        numbered = edges.astype(np.int64, copy=False)
+        # Read as unsigned, a negative label is huge, so one pass bounds both ends.
+        count = int(numbered.view(np.uint64).max(initial=0)) + 1
+        few = _scattered(numbered, count)
+        if count <= edges.size and any(np.bincount(part.ravel(), minlength=count).all() for part in (few, numbered)):
+            return range(count), numbered, None
         labels, positions = np.unique(edges, return_inverse=True)
         return tuple(labels.tolist()), positions.reshape(-1, 2), None
     try:
@@ -131,7 +140,7 @@ class SpanningTrees(Instance):
     type_name = "trees"
     k: int
     edges: Array  # n×2 vertex positions
-    weight_numbers: Numbers
+    weight_range: tuple[float, float]
     _labels: Labels
     _insertion_order: Array | None
 
@@ -171,8 +180,13 @@ class SpanningTrees(Instance):
             raise InputError("the graph has no vertices")
         self._set(_labels=labels, edges=edges, _insertion_order=insertion_order, n=len(edges), k=len(labels) - 1)
         if weights is None:
-            weights = np.ones(self.n)
-        elif not isinstance(weights, Numbers) and (not hasattr(weights, "__len__") or len(weights) != self.n):
+            self._set(weight_range=(1.0, 1.0))
+        else:
+            self._take_weights(weights)
+        self._require_connected()
+
+    def _take_weights(self, weights: Any) -> None:
+        if not isinstance(weights, Numbers) and (not hasattr(weights, "__len__") or len(weights) != self.n):
             raise InputError(f"weights={brief(weights)} must hold one number for each of the {self.n} edges")
 
         def describe(element: int) -> str:
@@ -181,13 +195,23 @@ class SpanningTrees(Instance):
         numbers = Numbers(weights, "weights", describe)
         if numbers.floats.shape != (self.n,):
             raise InputError(f"weights must hold one number for each edge, not have shape {numbers.floats.shape}")
-        numbers.require_non_negative(describe)
-        self._set(weight_numbers=numbers)
-        self._require_connected()
+        low, high = (float(numbers.floats.min()), float(numbers.floats.max())) if self.n else (1.0, 1.0)
+        if low < 0:
+            numbers.require_non_negative(describe)
+        self._set(weight_numbers=numbers, weight_range=(low, high))
+
+    @cached_property
+    def weight_numbers(self) -> Numbers:
+        """Set at once where weights are given."""
+        return Numbers(np.ones(self.n), "weights")
 
     def _require_connected(self) -> None:
-        all_count = self.weights.all()
-        root = components(self.k + 1, self.edges if all_count else self.edges[self.weights > 0])
+        all_count = self.weight_range[0] > 0
+        edges = self.edges if all_count else self.edges[self.weights > 0]
+        # In a dense graph a small share of the edges is nearly always connected already.
+        if len(few := _scattered(edges, self.k + 1)) < len(edges) and not components(self.k + 1, few).any():
+            return
+        root = components(self.k + 1, edges)
         if root.any():
             sizes = sorted(np.unique(root, return_counts=True)[1].tolist(), reverse=True)
             first, other = self._labels[0], self._labels[int(np.argmax(root > 0))]

@@ -135,7 +135,10 @@ def replay(path: str | PathLike[str], sampler: Any = None, **options: Any) -> Re
     if sampler is None and origin.get("self_check"):
         return self_check(instance, alpha=options["alpha"], rng=options["rng"])
     if sampler is None and "samples" in origin:
-        reading_options: dict[str, Any] = {"one_based": origin.get("one_based") is True, "blank_lines": origin.get("blank_lines")}
+        reading_options: dict[str, Any] = {
+            "one_based": origin.get("one_based") is True,
+            "blank_lines": origin.get("blank_lines"),
+        }
         return verify_samples(
             instance, origin["samples"], alpha=options["alpha"], tolerance=options["tolerance"], **reading_options
         )

@@ -11,7 +11,7 @@ from ...instances.kernels import FeatureKernel
 from ..algebra import dot, subtract
 from ..compiler import compiled
 from ..method import Method
-from ..streams import ALIAS, below, fill_alias, from_alias, stream, uniform
+from ..streams import ALIAS, below, from_alias, make_alias, stream, uniform
 from .spectrum import spectrum
 
 SPANNED = 1e-13  # a relative residual that is rounding, as for an element already drawn
@@ -20,15 +20,13 @@ SPANNED = 1e-13  # a relative residual that is rounding, as for an element alrea
 @compiled
 def _proposal_tables(vectors: Array) -> Array:
     n, rank = vectors.shape
-    tables = np.empty(n * rank, ALIAS)
-    work, squares = np.empty(n, np.int32), np.empty((8, n))
+    tables, work = np.empty(n * rank, ALIAS), np.empty(n, np.int32)
     for first in range(0, rank, 8):  # eight columns share a cache line
-        count = min(8, rank - first)
         for i in range(n):
-            for j in range(count):
-                squares[j, i] = vectors[i, first + j] ** 2
-        for j in range(count):
-            fill_alias(squares[j], 0, tables[(first + j) * n : (first + j + 1) * n], work)
+            for j in range(first, min(first + 8, rank)):
+                tables[j * n + i].keep = vectors[i, j] ** 2
+        for j in range(first, min(first + 8, rank)):
+            make_alias(tables, j * n, n, work)
     return tables
 
 

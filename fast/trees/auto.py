@@ -24,7 +24,11 @@ class TreeAuto(Method):
 
     def __init__(self, graph: Graph, tolerance: float, bound: str) -> None:
         self._wilson, self._arguments = Wilson(graph), (graph, tolerance, bound)
-        self.width, self.nanoseconds = self._wilson.width, self._wilson.nanoseconds
+        self.width, self.nanoseconds, self.is_sorted = (
+            self._wilson.width,
+            self._wilson.nanoseconds,
+            self._wilson.is_sorted,
+        )
         self._setup, self._draw = (cost / self._wilson.step_nanoseconds for cost in walk_costs(graph, tolerance, bound))
         self._walk: list[TreeWalk] = []  # shared with the copies that `for_batch` makes
         self._budget = self._draw
@@ -56,4 +60,5 @@ class TreeAuto(Method):
                 most = LAST_TRY * self._budget
             elif not stop[0]:
                 self._prepared_walk().fill(out[done : done + 1], derived_key(key), first + done, stop)
+                out[done].sort()
                 done += 1

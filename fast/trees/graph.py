@@ -5,28 +5,36 @@ from functools import cached_property
 import numpy as np
 
 from ...instances import Array, SpanningTrees
+from ...instances.base import read_only
 from ..compiler import compiled, compiled_step
 from ..scales import narrowed
 
 
 class Graph:
-    def __init__(self, instance: SpanningTrees) -> None:
-        self.instance, self.size = instance, instance.k + 1
-        ends, weights = instance.edges, instance.weights
-        self.usable = (ends[:, 0] != ends[:, 1]) & (weights > 0)
-        self.elements = np.flatnonzero(self.usable)
-        if len(self.elements) < instance.n:
-            ends, weights = ends[self.elements], weights[self.elements]
-        self.ends = ends.astype(np.int32)
-        low, high = (weights.min(), weights.max()) if len(weights) else (1, 1)
-        self.is_weighted = low != high
-        self.weights = weights.copy() if low > 1e-100 and high < 1e100 else np.exp(narrowed(np.log(weights)))
+    """Its arrays are the instance's own wherever they can be: on a dense graph, copies would cost more than a draw."""
 
-    @property
-    def resistances_by_element(self) -> Array:
-        resistances = np.zeros(self.instance.n)
-        resistances[self.elements] = 1 / self.weights
-        return resistances
+    def __init__(self, instance: SpanningTrees) -> None:
+        self.instance, self.size, self.ends = instance, instance.k + 1, instance.edges
+        self.is_usable = self.ends[:, 0] != self.ends[:, 1]
+        low, high = instance.weight_range
+        if not low:
+            self.is_usable &= instance.weights > 0
+        if not self.is_usable.all():
+            self.ends = read_only(self.ends[self.is_usable])
+        self.is_weighted = low != high
+
+    @cached_property
+    def elements(self) -> Array:
+        return np.flatnonzero(self.is_usable)
+
+    @cached_property
+    def weights(self) -> Array:
+        weights, (low, high) = self.instance.weights, self.instance.weight_range
+        if not self.is_weighted:
+            return read_only(np.ones(len(self.ends)))
+        if len(self.ends) < len(weights):
+            weights = read_only(weights[self.is_usable])
+        return weights if low > 1e-100 and high < 1e100 else read_only(np.exp(narrowed(np.log(weights))))
 
     @cached_property
     def heaviest_tree(self) -> Array:

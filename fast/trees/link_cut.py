@@ -95,10 +95,10 @@ def _expose(nodes: Array, x: Any) -> Any:
 
 
 @compiled_step
-def exchange(nodes: Array, u: Any, v: Any, resistance: float, fraction: float) -> Any:
+def exchange(nodes: Array, held: Array, u: Any, v: Any, resistance: float, number: Any, fraction: float) -> None:
     """Add the edge uv and drop an edge of the cycle, chosen by `fraction` in proportion to resistance.
 
-    Returns the node that now holds the new edge, or 0 if that was the edge dropped.
+    `held` keeps each edge node's `number`.
     """
     nodes[_expose(nodes, u)].flipped ^= 1
     _splay(nodes, u)
@@ -121,7 +121,7 @@ def exchange(nodes: Array, u: Any, v: Any, resistance: float, fraction: float) -
     if not chosen:
         _splay(nodes, v)  # pays for the way down, which keeps the amortised bound
         _add_up(nodes, v)
-        return chosen
+        return
     _splay(nodes, chosen)
     node = nodes[chosen]
     # The part of the path that ends in v turns round, and hangs from u by the new edge.
@@ -129,4 +129,4 @@ def exchange(nodes: Array, u: Any, v: Any, resistance: float, fraction: float) -
     nodes[node.right].flipped ^= 1
     node.left, node.parent, node.resistance = 0, u, resistance
     _add_up(nodes, chosen)
-    return chosen
+    held[chosen] = number

@@ -133,9 +133,10 @@ def _resistances(ends: Array, weights: Array, rng: np.random.Generator) -> Array
         rank = np.empty(size, np.uint32)
         rank[np.argsort(counts * (1 + rng.random(size)))] = np.arange(size)  # roughly by degree, so little fills in
         ranked = rank[ends]
-        factor = _eliminate(size, ranked, weights, new_key(rng))
+        factor = _eliminate(size, ranked, np.array(weights), new_key(rng))
         for _ in range(PASSES):
             _add_squared_drops(*factor, rng.standard_normal((size, FIELDS)), ranked, sums)
+        del factor  # or two would be held at once
     return sums / (ELIMINATIONS * PASSES * FIELDS)
 
 

@@ -1,20 +1,25 @@
 """The up-down walk on spanning trees: add an edge, drop one of the cycle in proportion to t/w."""
 
+import copy
 import math
 
 import numpy as np
 
 from ...instances import Array
+from ...instances.base import read_only
+from ...instances.errors import one_of
 from ..compiler import compiled
 from ..streams import below, stream, uniform
 from ..walk import Walk, log_binomial, measured_steps, proved_steps
+from . import link_cut, pointers
 from .graph import Graph, edges_to_root, greedy_forest
-from .link_cut import NODE, exchange
 from .resistances import exact_marginals
 from .sketch import sketched_overestimates
 
 COPY = np.dtype([("u", "u4"), ("v", "u4"), ("resistance", "f8")])
 AHEAD = 64
+ALWAYS_POINTERS, CLIMB_NANOSECONDS = 32, 4.5
+PILOT_KEY = np.arange(1, 5, dtype=np.uint64)
 SMALL, LARGEST_DENSE = 300, 1000  # vertices
 SPARSE = 4  # edges a vertex
 
@@ -23,25 +28,33 @@ SPARSE = 4  # edges a vertex
 def _walk(
     copies: Array,
     owners: Array,
-    first_nodes: Array,
+    first_links: Array,
+    first_pointers: Array,
     first_held: Array,
     steps: int,
     out: Array,
     key: Array,
     first: int,
     stop: Array,
-) -> None:
-    """An edge that is already in the tree needs no test: its cycle is itself twice, so the tree stays."""
-    nodes, held = first_nodes.copy(), first_held.copy()
+    most_climbs: float,
+) -> bool:
+    """Runs on whichever structure is not empty. Returns False if it gave up, as a pilot may for its climbs.
+
+    An edge that is already in the tree needs no test: its cycle is itself twice, so the tree stays.
+    """
+    links, parents, held = first_links.copy(), first_pointers.copy(), first_held.copy()
     numbers, fetched = np.empty(AHEAD, np.uint64), np.empty(AHEAD, COPY)
-    edge_nodes = len(nodes) - out.shape[1]
     for row in range(len(out)):
-        state = stream(key, first + row)
-        for x in range(len(nodes)):
-            nodes[x], held[x] = first_nodes[x], first_held[x]
+        state, climbs = stream(key, first + row), 0
+        for x in range(len(held)):
+            held[x] = first_held[x]
+            if len(links):
+                links[x] = first_links[x]
+            else:
+                parents[x] = first_pointers[x]
         for done in range(0, steps, AHEAD):
-            if stop[0]:
-                return
+            if stop[0] or climbs > most_climbs:
+                return False
             count = min(AHEAD, steps - done)
             # Proposals do not depend on the tree, so their cache misses can overlap.
             for i in range(count):
@@ -50,9 +63,14 @@ def _walk(
                 fetched[i] = copies[numbers[i]]
             for i in range(count):
                 fraction, state = uniform(state)
-                held[exchange(nodes, fetched[i].u, fetched[i].v, fetched[i].resistance, fraction)] = numbers[i]
+                u, v, resistance = fetched[i].u, fetched[i].v, fetched[i].resistance
+                if len(links):
+                    link_cut.exchange(links, held, u, v, resistance, numbers[i], fraction)
+                else:
+                    climbs += pointers.exchange(parents, held, u, v, resistance, numbers[i], fraction)
         for i in range(out.shape[1]):
-            out[row, i] = owners[held[edge_nodes + i]]
+            out[row, i] = owners[held[len(held) - 1 - i]]
+    return True
 
 
 def _route(graph: Graph) -> tuple[str, float]:
@@ -89,28 +107,67 @@ class TreeWalk(Walk):
         overestimates[graph.elements] = estimate(graph.size, graph.ends, graph.weights)
         self.has_marginals = route == "marginals"
         # The heaviest tree is at least as likely as the average subset.
-        self._plan(overestimates, graph.usable, tolerance, guarantee, log_binomial(len(graph.ends), graph.size - 1))
+        self._plan(overestimates, graph.is_usable, tolerance, guarantee, log_binomial(len(graph.ends), graph.size - 1))
         counts = self.copies[graph.elements]
         records = np.empty(len(counts), COPY)
         records["u"], records["v"] = graph.ends.T + 1
         records["resistance"] = counts / graph.weights
         self._copies = np.repeat(records, counts)
+        self.structure = "pointers"
         self._start_at(self.start)
+        # Which structure is quicker turns on the length of the cycles, so a short pilot run measures that.
+        pilot, out = math.ceil(2 * self.k_star), np.empty((1, self.width), np.int64)
+        if graph.size > ALWAYS_POINTERS and not self._run(
+            pilot, out, PILOT_KEY, 0, np.zeros(1, bool), pilot * self.step_nanoseconds / CLIMB_NANOSECONDS
+        ):
+            self.structure = "link-cut"
+            self._start_at(self.start)
+
+    def with_structure(self, structure: str) -> "TreeWalk":
+        one_of("structure", structure, ("pointers", "link-cut"))
+        walk = copy.copy(self)
+        walk.structure = structure
+        walk._start_at(walk.start)
+        return walk
 
     def _start_at(self, start: Array) -> bool:
         size = self._graph.size
-        ends = self._graph.instance.edges[start].astype(np.int32)
-        if len(greedy_forest(size, ends, np.arange(size - 1))) < size - 1:
+        ends = self._graph.instance.edges[start]
+        if len(greedy_forest(size, read_only(ends), np.arange(size - 1))) < size - 1:
             return False
         edge_of = edges_to_root(size, ends)[1:]
         copy_of = np.searchsorted(self.owners, start[edge_of].astype(np.int32))
-        self._nodes, self._held = np.zeros(2 * size, NODE), np.zeros(2 * size, np.uint64)
-        self._nodes["parent"][2 : size + 1] = np.arange(size + 1, 2 * size)
-        edges = self._nodes[size + 1 :]
+        is_linked = self.structure == "link-cut"
+        self._links, self._pointers = (
+            np.zeros(2 * size * is_linked, link_cut.NODE),
+            np.zeros((size + 1) * (not is_linked), pointers.VERTEX),
+        )
+        nodes = self._links if is_linked else self._pointers
+        # Either way, the last nodes hold the edges from the vertices 1, 2, ... towards vertex 0.
+        self._held = np.concatenate([np.zeros(len(nodes) - len(start)), copy_of]).astype(np.uint64)
+        edges = nodes[len(nodes) - len(start) :]
         edges["parent"] = ends[edge_of].sum(axis=1) - np.arange(1, size) + 1
-        edges["resistance"] = edges["total"] = self._copies["resistance"][copy_of]
-        self._held[size + 1 :] = copy_of
+        edges["resistance"] = self._copies["resistance"][copy_of]
+        if is_linked:
+            edges["total"], nodes["parent"][2 : size + 1] = edges["resistance"], np.arange(size + 1, 2 * size)
         return True
 
+    def _run(self, steps: int, out: Array, key: Array, first: int, stop: Array, most_climbs: float) -> bool:
+        return bool(
+            _walk(
+                self._copies,
+                self.owners,
+                self._links,
+                self._pointers,
+                self._held,
+                steps,
+                out,
+                key,
+                first,
+                stop,
+                most_climbs,
+            )
+        )
+
     def fill(self, out: Array, key: Array, first: int, stop: Array) -> None:
-        _walk(self._copies, self.owners, self._nodes, self._held, self.steps, out, key, first, stop)
+        self._run(self.steps, out, key, first, stop, math.inf)

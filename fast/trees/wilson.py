@@ -11,59 +11,63 @@ from functools import cached_property
 import numpy as np
 
 from ...instances import Array, TooLargeError
+from ...instances.base import read_only
 from ..compiler import compiled
 from ..method import Method
-from ..streams import ALIAS, U64, below, fill_alias, from_alias, stream
+from ..streams import ALIAS, U64, below, from_alias, make_alias, stream
 from .graph import Graph
 
+NO_WEIGHTS = read_only(np.zeros(0))
 HOPELESS_STEPS = 10**10
 LOOK_UP_EVERY = 2**20  # steps between looks at the stop flag
 
 
 @compiled
-def _adjacency(size: int, ends: Array, elements: Array, weights: Array, is_weighted: bool) -> tuple[Array, ...]:
-    """Each vertex's slots, the neighbour and element in each slot, alias tables of slots, and the degrees."""
-    offsets, degrees = np.zeros(size + 1, np.uint32), np.zeros(size)
+def _adjacency(size: int, ends: Array, weights: Array, is_weighted: bool) -> tuple[Array, ...]:
+    """Each vertex's slots, each slot's edge and neighbour, and the degrees. With weights, a slot is an alias cell."""
+    offsets, count = np.zeros(size + 1, np.uint32), 2 * len(ends)
     for edge in range(len(ends)):
-        for side in range(2):
-            offsets[U64(ends[edge, side] + 1)] += 1
-            degrees[U64(ends[edge, side])] += weights[edge]
-    widest = offsets.max()
+        offsets[U64(ends[edge, 0] + 1)] += 1
+        offsets[U64(ends[edge, 1] + 1)] += 1
+    degrees, work = offsets[1:].astype(np.float64), np.empty(offsets.max(), np.int32)
     for vertex in range(size):
         offsets[vertex + 1] += offsets[vertex]
-    cursors, count = offsets.copy(), 2 * len(ends)
-    neighbours, slot_elements = np.empty(count, np.uint32), np.empty(count, np.uint32)
-    slot_weights, tables = np.empty(count * is_weighted), np.empty(count * is_weighted, ALIAS)
+    cursors, edges = offsets.copy(), np.empty(count, np.uint32)
+    neighbours, tables = np.empty(count * (not is_weighted), np.uint32), np.empty(count * is_weighted, ALIAS)
     for edge in range(len(ends)):
         for side in range(2):
             slot = cursors[U64(ends[edge, side])]
-            cursors[U64(ends[edge, side])] += 1
-            neighbours[slot], slot_elements[slot] = ends[edge, 1 - side], elements[edge]
+            cursors[U64(ends[edge, side])], edges[slot] = slot + 1, edge
             if is_weighted:
-                slot_weights[slot] = weights[edge]
-    work = np.empty(widest, np.int32)
+                tables[slot].keep, tables[slot].label = weights[edge], ends[edge, 1 - side]
+            else:
+                neighbours[slot] = ends[edge, 1 - side]
     for vertex in range(size * is_weighted):
-        first, last = offsets[vertex], offsets[vertex + 1]
-        fill_alias(slot_weights[first:last], first, tables[first:last], work)
-    return offsets, neighbours, slot_elements, tables, degrees
+        degrees[vertex] = make_alias(tables, np.int64(offsets[vertex]), np.int64(degrees[vertex]), work)
+    return offsets, edges, neighbours, tables, degrees
 
 
 @compiled
 def _draw(
     offsets: Array,
+    edges: Array,
     neighbours: Array,
-    elements: Array,
     tables: Array,
     roots: Array,
+    flag_count: int,
     most_steps: int,
     out: Array,
     key: Array,
     first: int,
     stop: Array,
 ) -> int:
-    """Returns how many rows were filled before one took more than `most_steps`."""
+    """Returns how many rows were filled before one took more than `most_steps`.
+
+    With a flag for each edge, the rows come out sorted.
+    """
     size, is_weighted = len(offsets) - 1, len(tables) > 0
-    in_tree, exits = np.empty(size, np.bool_), np.empty(size, np.uint32)
+    in_tree, flags = np.empty(size, np.bool_), np.zeros(flag_count, np.uint8)
+    exits, onward = np.empty(size, np.uint32), np.empty(size, np.uint32)
     for row in range(len(out)):
         place, state = below(len(roots), stream(key, first + row))
         in_tree[:] = False
@@ -75,12 +79,12 @@ def _draw(
                 begin = offsets[vertex]
                 degree = offsets[vertex + U64(1)] - begin
                 if is_weighted:
-                    chosen, state = from_alias(tables, begin, degree, state)
-                    slot = U64(np.uint32(chosen))
+                    slot, state = from_alias(tables, begin, degree, state)
+                    following = tables[slot + U64(begin)].label
                 else:
                     slot, state = below(degree, state)
-                    slot += U64(begin)
-                exits[vertex], vertex = slot, U64(neighbours[slot])
+                    following = neighbours[slot + U64(begin)]
+                exits[vertex], onward[vertex], vertex = slot + U64(begin), following, U64(following)
                 steps += 1
                 if steps > next_look:
                     if steps > most_steps or stop[0]:
@@ -88,9 +92,18 @@ def _draw(
                     next_look = min(most_steps, steps + LOOK_UP_EVERY)
             vertex = U64(start)
             while not in_tree[vertex]:
-                in_tree[vertex] = True
-                out[row, filled], vertex = elements[exits[vertex]], U64(neighbours[exits[vertex]])
+                in_tree[vertex], vertex = True, U64(onward[vertex])
+        for start in range(size):
+            if start != roots[place]:
+                out[row, filled] = edge = edges[exits[start]]
                 filled += U64(1)
+                if flag_count:
+                    flags[edge] = 1
+        filled, edge = U64(0), np.uint32(0)
+        while flag_count and filled < U64(size - 1):
+            out[row, filled] = edge
+            filled += U64(flags[edge])
+            flags[edge], edge = 0, np.uint32(edge + 1)
     return len(out)
 
 
@@ -98,17 +111,23 @@ class Wilson(Method):
     name = "wilson"
 
     def __init__(self, graph: Graph) -> None:
-        self._graph, self.width = graph, graph.size - 1
-        *self._arrays, self._degrees = _adjacency(
-            graph.size, graph.ends, graph.elements, graph.weights, graph.is_weighted
-        )
+        self._graph, self.width, count = graph, graph.size - 1, len(graph.ends)
+        weights = graph.weights if graph.is_weighted else NO_WEIGHTS
+        *self._arrays, self._degrees = _adjacency(graph.size, graph.ends, weights, graph.is_weighted)
         # Any root gives the same law, and one of high degree is hit soonest.
         self._roots = np.flatnonzero(self._degrees >= 0.9 * self._degrees.max())
-        self.step_nanoseconds = (6 + 4 * graph.is_weighted) * (1 + min(len(graph.ends) / 300_000, 3))
+        self.is_sorted = count <= 5 * graph.size  # then a pass over flags is quicker than sorting
+        self.step_nanoseconds = (4 + 4 * graph.is_weighted) * (1 + min(count / 500_000, 2))
         self.nanoseconds = 30 + graph.size * max(graph.size.bit_length() - 2, 2) * self.step_nanoseconds
 
     def attempt(self, out: Array, key: Array, first: int, stop: Array, most_steps: float) -> int:
-        return int(_draw(*self._arrays, self._roots, int(most_steps), out, key, first, stop))
+        graph = self._graph
+        done = int(
+            _draw(*self._arrays, self._roots, len(graph.ends) * self.is_sorted, int(most_steps), out, key, first, stop)
+        )
+        if len(graph.ends) < graph.instance.n:
+            out[:done] = graph.elements[out[:done]]
+        return done
 
     @cached_property
     def least_steps(self) -> float:
@@ -118,7 +137,7 @@ class Wilson(Method):
         Here f is the distance in resistances, cut off at several heights lest a few outliers hide the rest.
         """
         graph = self._graph
-        distances = _distances(*self._arrays[:3], graph.resistances_by_element, self._roots[0])
+        distances = _distances(*self._arrays[:2], graph.ends, graph.weights, self._roots[0])
         order = np.argsort(distances)
         volume = np.cumsum(self._degrees[order])
         heights = distances[order[np.searchsorted(volume, volume[-1] * np.array([0.3, 0.6, 0.8, 0.95, 1]))]]
@@ -138,7 +157,7 @@ class Wilson(Method):
 
 
 @compiled
-def _distances(offsets: Array, neighbours: Array, elements: Array, lengths: Array, root: int) -> Array:
+def _distances(offsets: Array, edges: Array, ends: Array, weights: Array, root: int) -> Array:
     """Dijkstra's algorithm, on the arrays at hand: scipy's would add up parallel edges' lengths."""
     distances = np.full(len(offsets) - 1, np.inf)
     distances[root] = 0
@@ -146,11 +165,11 @@ def _distances(offsets: Array, neighbours: Array, elements: Array, lengths: Arra
     while heap:
         distance, vertex = heapq.heappop(heap)
         if distance == distances[vertex]:
-            for slot in range(offsets[vertex], offsets[vertex + 1]):
-                further = distance + lengths[elements[slot]]
-                if further < distances[neighbours[slot]]:
-                    distances[neighbours[slot]] = further
-                    heapq.heappush(heap, (further, np.int64(neighbours[slot])))
+            for edge in edges[offsets[vertex] : offsets[vertex + 1]]:
+                other, further = ends[edge, 0] + ends[edge, 1] - vertex, distance + 1 / weights[edge]
+                if further < distances[other]:
+                    distances[other] = further
+                    heapq.heappush(heap, (further, other))
     return distances
 
 

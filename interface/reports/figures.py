@@ -41,7 +41,15 @@ def _graph(instance: SpanningTrees, marked: Sequence[int]) -> Figure:
         axes.plot(*curve.T, color=ACCENT if is_marked else MUTED, linewidth=3 if is_marked else 1.5, zorder=1)
         if is_small and set(instance.weights) != {1}:
             box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-            axes.text(curve[10, 0], curve[10, 1], f"{instance.weights[element]:.3g}", ha="center", va="center", size=8, bbox=box)
+            axes.text(
+                curve[10, 0],
+                curve[10, 1],
+                f"{instance.weights[element]:.3g}",
+                ha="center",
+                va="center",
+                size=8,
+                bbox=box,
+            )
     axes.scatter(places[:, 0], places[:, 1], s=380 if is_small else 12, color="white", edgecolors=INK, zorder=2)
     for place, name in zip(places, instance.vertices if is_small else (), strict=False):
         axes.text(place[0], place[1], _label(name, 14), ha="center", va="center", size=9, zorder=4)

@@ -103,7 +103,10 @@ def convergence(case: Case) -> float:
     sampler, states, (matrix, _) = case.sampler, case.walk.states, case.transitions
     applies(len(states) > 1)
     shares = []
-    for steps in (2, sampler.steps // 12 + 1 if sampler.steps else 1):
+    later, is_tree = (sampler.steps or 0) // 12 + 1, isinstance(case.instance, SpanningTrees)
+    for steps, structure in (
+        ((2, "pointers"), (later, "pointers"), (later, "link-cut")) if is_tree else ((2, None), (later, None))
+    ):
         distances = case.distances(steps)
         for index in np.argsort(-distances, kind="stable").tolist():
             try:
@@ -112,15 +115,17 @@ def convergence(case: Case) -> float:
                 continue
             law = np.linalg.matrix_power(matrix, steps)[index]
             oracle = TableOracle(case.instance, dict(zip(states, law, strict=True)))
-            draw = partial(_walk_from, sampler, steps, states[index])
-            words = f"after {steps} steps from {case.instance.set_name(states[index])}"
+            draw = partial(_walk_from, partial(sampler.walk, steps=steps, start=states[index], structure=structure))
+            words = f"after {steps} steps from {case.instance.set_name(states[index])}" + (
+                f" ({structure})" if structure else ""
+            )
             shares.append(_way_to_rejection(_judge(case, words, draw, oracle, 2000 + 100 * steps)))
             break
     return max(shares)
 
 
-def _walk_from(sampler: Sampler, steps: int, start: Any, _: Instance, rng: np.random.Generator, size: int) -> Any:
-    return sampler.walk(size, steps=steps, start=start, rng=rng)
+def _walk_from(walk: Callable[..., Any], _: Instance, rng: np.random.Generator, size: int) -> Any:
+    return walk(size, rng=rng)
 
 
 def _fit(case: Case, sampler: Sampler) -> float:

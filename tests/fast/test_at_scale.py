@@ -1,0 +1,155 @@
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+import workloads
+from helpers import DIAMOND, assert_follows, brute_weights, normalised
+from scipy.spatial.distance import cdist
+
+import isowalk as iw
+from isowalk.fast.trees import auto, sketch
+from isowalk.fast.trees.graph import Graph
+from isowalk.fast.trees.wilson import Wilson
+
+RNG = np.random.default_rng(0)
+POINTS = RNG.normal(size=(300, 2))
+
+
+def marginals_by_pseudoinverse(instance):
+    incidence = np.zeros((instance.n, instance.k + 1))
+    np.put_along_axis(incidence, instance.edges, np.sqrt(instance.weights)[:, None] * [1, -1], axis=1)
+    return ((incidence @ np.linalg.pinv(incidence.T @ incidence)) * incidence).sum(axis=1)
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        (workloads.ringbell(60), None),
+        workloads.weighted(workloads.expander(500, 5000)),
+        (np.array(nx.ring_of_cliques(30, 12).edges), None),
+    ],
+)
+def test_sketched_bounds_lie_above_numpys_marginals_and_sum_to_a_few_k(graph):
+    instance = iw.SpanningTrees.from_edges(*graph)
+    bounds = sketch.sketched_overestimates(instance.k + 1, instance.edges, instance.weights)
+    assert (bounds >= marginals_by_pseudoinverse(instance) - 1e-9).all()
+    assert bounds.sum() < 3 * instance.k
+
+
+def test_sketched_bounds_over_hundreds_of_orders():
+    instance = iw.SpanningTrees.from_edges(
+        workloads.expander(14, 84),
+        2.0 ** np.random.default_rng(0).integers(-90, 90, 84) * 2.0 ** (600 * (np.arange(84) % 3 - 1)),
+    )
+    graph = Graph(instance)
+    bounds = sketch.sketched_overestimates(graph.size, graph.ends, graph.weights)
+    assert all(u >= p for u, p in zip(bounds, iw.exact(instance).marginals, strict=True))
+    assert bounds.sum() < 3 * instance.k
+
+
+def test_the_self_check_notices_a_sketch_without_its_margin(monkeypatch):
+    monkeypatch.setattr(sketch, "MARGIN", 0.7)
+    assert [finding.kind for finding in iw.self_check(DIAMOND, rng=0).findings] == ["overestimates"]
+
+
+@pytest.mark.parametrize("structure", ["pointers", "link-cut"])
+def test_both_structures_give_numpys_marginals(structure):
+    instance = iw.SpanningTrees.from_edges(*workloads.weighted(workloads.grid(7)))
+    sampler = iw.Sampler(instance, "up-down", tolerance=1e-3)
+    shares = np.bincount(sampler.walk(2000, steps=sampler.steps, structure=structure, rng=0).ravel()) / 2000
+    assert abs(shares - marginals_by_pseudoinverse(instance)).max() < 0.07  # Hoeffding: under 1e-6 in all
+
+
+def test_wilsons_tree_is_independent_of_its_running_time():
+    instance = iw.SpanningTrees.from_edges(DIAMOND.edges, [4, 1, 5, 1, 1])
+    wilson, out, stop = Wilson(Graph(instance)), np.empty((1, 3), np.int64), np.zeros(1, bool)
+    key = np.arange(1, 5, dtype=np.uint64)
+    quick = [out[0].tolist() for draw in range(30_000) if wilson.attempt(out, key, draw, stop, 3)]
+    assert 3000 < len(quick) < 27_000
+    assert_follows(quick, normalised(brute_weights(instance)))
+
+
+def test_auto_is_right_when_half_its_runs_fall_back(monkeypatch):
+    monkeypatch.setattr(auto, "walk_costs", lambda *_: (0, 10))
+    monkeypatch.setattr(auto, "TYPICAL_EXCESS", 0)
+    instance = iw.SpanningTrees.from_edges(DIAMOND.edges, [1, 8, 2, 1, 4])
+    sampler = iw.Sampler(instance)
+    assert sampler.guarantee == "exact"
+    draws = sampler.sample(20_000, rng=0)
+    assert_follows(draws, normalised(brute_weights(instance)))
+    assert (draws == sampler.sample(20_000, rng=0, workers=2)).all()
+    assert sampler.guarantee == "measured"
+
+
+def test_a_bottleneck_goes_to_the_walk_and_wilson_refuses_it():
+    edges = np.vstack([workloads.complete(20), workloads.complete(20) + 20, [[0, 20], [1, 21]]])
+    instance = iw.SpanningTrees.from_edges(edges, [1] * 380 + [1e-12, 3e-12])
+    sampler = iw.Sampler(instance)
+    assert_follows(sampler.sample(400, rng=0)[:, -1:], {(380,): 0.25, (381,): 0.75})
+    assert sampler.method == "up-down"
+    with pytest.raises(iw.TooLargeError, match="bottleneck"):
+        iw.Sampler(instance, "wilson").sample(1, rng=0)
+
+
+def marginals_by_eigenvalues(matrix, k):
+    values, vectors = np.linalg.eigh(matrix)
+    values = np.maximum(values, 0)
+    kept = [value * np.poly(-np.delete(values, j))[k - 1] / np.poly(-values)[k] for j, value in enumerate(values)]
+    return vectors**2 @ kept
+
+
+@pytest.mark.parametrize("width", [0.05, 1, 20])
+def test_a_kernel_function_is_never_formed_and_gives_the_marginals(width):
+    shapes = []
+
+    def kernel(first, second):
+        shapes.append(len(first) * len(second))
+        return np.exp(-cdist(first, second, "sqeuclidean") / width)
+
+    sampler = iw.Sampler(iw.KDPP.from_function(kernel, POINTS, 4), tolerance=1e-3)
+    draws = sampler.sample(300, rng=0)
+    assert max(shapes) < 300**2 / 4
+    marginals = marginals_by_eigenvalues(kernel(POINTS, POINTS), 4)
+    assert (sampler.overestimates >= marginals).all()
+    assert sampler.overestimates.sum() < 6 * 4
+    outer = np.linalg.norm(POINTS, axis=1) > 2
+    assert abs(outer[draws].mean() - marginals[outer].sum() / 4) < 0.08  # Hoeffding, with negative association
+
+
+def test_a_kernel_function_draws_the_whole_law():
+    features = np.zeros((80, 2))
+    features[[3, 20, 50, 79]] = [[1, 0], [1, 1], [0, 2], [1, -1]]
+    sampler = iw.Sampler(iw.KDPP.from_function(lambda a, b: a @ b.T, features, 2))
+    assert_follows(
+        sampler.sample(3000, rng=0),
+        normalised({(3, 20): 1, (3, 50): 4, (3, 79): 1, (20, 50): 4, (20, 79): 4, (50, 79): 4}),
+    )
+    with pytest.raises(iw.InputError, match="rank 2"):
+        iw.Sampler(iw.KDPP.from_function(lambda a, b: a @ b.T, features, 3))
+
+
+def test_a_kernel_function_that_is_not_semidefinite():
+    points = np.concatenate([np.arange(64) * 9.0, np.linspace(1000, 1003, 200)])
+    with pytest.raises(iw.InputError, match="not positive semidefinite"):
+        iw.Sampler(iw.KDPP.from_function(lambda a, b: 1.0 * (abs(a[:, None] - b) < 1), points, 10))
+
+
+def test_recursive_preprocessing_bounds_a_closed_form():
+    n, heavy = 330, 300.0
+    density = iw.Density(lambda S: math.log(heavy) * (S[-1] == n - 1), n, [0, 1], strongly_rayleigh=True)
+    sampler = iw.Sampler(density, "up-down")
+    top = heavy * (n - 1) / (heavy * (n - 1) + math.comb(n - 1, 2))
+    assert sampler.overestimates[-1] >= top
+    assert sampler.overestimates[:-1].min() >= (2 - top) / (n - 1)
+    assert sampler.overestimates.sum() < 6 * 2
+
+
+def test_beyond_the_exact_layer_the_harness_asks_a_second_opinion():
+    features = np.random.default_rng(0).normal(size=(7000, 90))
+    instance = iw.KDPP.from_features(features * np.where(np.arange(7000) < 3500, 1, 1.5)[:, None], 3)
+    sampler = iw.Sampler(instance, "up-down")
+    report = iw.verify(lambda _, rng, size: sampler.sample(size, rng=rng), instance, draws=1500, rng=0)
+    assert report.verdict == "pass"
+    assert "isowalk's own sampler" in str(report)
+    assert iw.verify(lambda _, rng: rng.choice(7000, 3, replace=False), instance, draws=1500, rng=0).verdict == "fail"
