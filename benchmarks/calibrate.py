@@ -14,34 +14,22 @@ import isowalk as iw
 from isowalk.fast.walk import STEP_FACTOR
 from isowalk.reference.walk import up_down_moves
 from isowalk.verification.families import graphs, matroid_tables
+from isowalk.verification.study.mixing import as_matrix, mixing_time
 
 TOLERANCES = (0.1, 1e-2, 1e-3, 1e-6, 1e-9)
-
-
-def mixing_time(deviation, tolerance):
-    """The first t at which every start is within the tolerance, by repeated squaring of P - Π."""
-    powers = [deviation]
-    while abs(powers[-1]).sum(axis=1).max() / 2 > tolerance:
-        powers.append(powers[-1] @ powers[-1])
-    steps, current = 0, np.eye(len(deviation))
-    for exponent in range(len(powers) - 1, -1, -1):
-        if abs(trial := current @ powers[exponent]).sum(axis=1).max() / 2 > tolerance:
-            steps, current = steps + 2**exponent, trial
-    return steps + 1
 
 
 def slowness(base, exponents, copies):
     """The worst ratio over the tolerances, for the base law with element weights of about 2^exponents."""
     field = [round(2 ** (x - exponents.min() + 4)) for x in exponents.tolist()]
     weights = {S: w * math.prod(field[e] for e in S) for S, w in base.items()}
-    total, states, k = sum(weights.values()), list(weights), len(next(iter(base)))
+    total, states, k = sum(weights.values()), sorted(weights), len(next(iter(base)))
     target = np.array([weights[S] / total for S in states])
     marginals = np.array([sum(p for S, p in zip(states, target, strict=True) if e in S) for e in range(len(field))])
     copies = np.maximum(np.ceil(marginals * len(field) / k - 1e-9), 1).astype(int) if copies is None else copies
-    moves = up_down_moves(weights, copies.tolist())
-    matrix = np.array([[float(moves[S].get(T, 0)) for T in states] for S in states])
+    matrix = as_matrix(up_down_moves(weights, copies.tolist()))
     unit = copies.sum() * (marginals / copies).max()
-    return max((mixing_time(matrix - target, eps) / (unit * math.log(max(k / eps, 100))), eps) for eps in TOLERANCES)
+    return max((mixing_time(matrix, target, eps) / (unit * math.log(max(k / eps, 100))), eps) for eps in TOLERANCES)
 
 
 def base_laws(rng):

@@ -9,11 +9,11 @@ from functools import reduce
 from pathlib import Path
 
 import numpy as np
-from calibrate import mixing_time
 from matplotlib.figure import Figure
 from timing import print_table
 
 import isowalk as iw
+from isowalk.verification.study.mixing import mixing_time
 
 K, TOLERANCE = 3, 0.01
 
@@ -25,7 +25,7 @@ def bundles(size):
 
 
 def lumped(size, heavy_copies, light_copies):
-    """The transition matrix less its limit."""
+    """The transition matrix and its limit."""
     weights, copies = np.array([1, 1, size - 1]), np.array([light_copies, light_copies, heavy_copies])
     counts = np.array([1, size - 2, 1])
     odds = copies / weights
@@ -34,22 +34,21 @@ def lumped(size, heavy_copies, light_copies):
     matrix = np.eye(3**K) + sum(
         reduce(np.kron, [rates if b == moved else np.eye(3) for b in range(K)]) for moved in range(K)
     )
-    return matrix - reduce(np.kron, [counts * weights / (counts @ weights)] * K)
+    return matrix, reduce(np.kron, [counts * weights / (counts @ weights)] * K)
 
 
 if __name__ == "__main__":
     small = iw.UpDownWalk(bundles(4))
-    assert np.isclose(
-        abs(np.linalg.matrix_power(lumped(4, *small.copies[:2]), 9)[0]).sum() / 2, float(small.distance(9, (1, 5, 9)))
-    )
+    deviation = np.subtract(*lumped(4, *small.copies[:2]))
+    assert np.isclose(abs(np.linalg.matrix_power(deviation, 9)[0]).sum() / 2, float(small.distance(9, (1, 5, 9))))
     rows = []
     for size in (4, 10, 100, 1000, 10_000, 100_000):
         sampler = iw.Sampler(bundles(size), "up-down", tolerance=TOLERANCE)
         rows.append(
             (
                 K * size,
-                mixing_time(lumped(size, 1, 1), TOLERANCE),
-                mixing_time(lumped(size, *sampler.copies[:2]), TOLERANCE),
+                mixing_time(*lumped(size, 1, 1), TOLERANCE),
+                mixing_time(*lumped(size, *sampler.copies[:2]), TOLERANCE),
                 sampler.steps,
             )
         )

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from .verification.report import VerificationError as VerificationError
     from .verification.samples import verify_samples as verify_samples
     from .verification.selfcheck import self_check as self_check
+    from .verification.study import falsify as falsify
+    from .verification.study import named as named
+    from .verification.study import study as study
 
 __version__ = "0.1.0"
 
@@ -36,6 +39,7 @@ _NAMES = {
     "verification.samples": "verify_samples",
     "verification.report": "Finding Report VerificationError",
     "verification.engine.command": "Command",
+    "verification.study": "falsify named study",
     "gate": "assert_correct",
     "counterexamples": "replay save_counterexamples",
     "reports": "write_report",

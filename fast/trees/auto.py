@@ -9,7 +9,7 @@ from .graph import Graph
 from .walk import TreeWalk, walk_costs
 from .wilson import Wilson
 
-FIRST_TRY = 0.1  # of the cost of a walk: enough for Wilson on ordinary graphs, and little to lose otherwise
+FIRST_TRY = 0.04  # of the cost of a walk: enough for Wilson on ordinary graphs, and little to lose otherwise
 LAST_TRY = 3.0
 TYPICAL_EXCESS = 2.0  # of Wilson's mean steps over their lower bound
 _PREPARING = threading.Lock()

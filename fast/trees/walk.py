@@ -93,7 +93,7 @@ def walk_costs(graph: Graph, tolerance: float, guarantee: str) -> tuple[float, f
     (route, setup), k, edges = _route(graph), graph.size - 1, len(graph.ends)
     k_star = min(edges, {"marginals": 1.6, "sketch": 4, "ones": SPARSE}[route] * k)
     steps = measured_steps(k, k_star, tolerance) if guarantee == "measured" else proved_steps(edges, edges, tolerance)
-    return 2e5 + 100 * edges + setup, (steps + 1) * _step_nanoseconds(graph)
+    return 2e5 + 100 * edges + setup, (steps + 1) * _step_nanoseconds(graph) / 2  # pointers usually halve it
 
 
 class TreeWalk(Walk):

@@ -7,17 +7,19 @@ steps are the cycles' lengths plus |V| - 1, so their number is independent of th
 
 import heapq
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ...instances import Array, TooLargeError
 from ...instances.base import read_only
-from ..compiler import compiled
+from ..compiler import compiled, compiled_step
 from ..method import Method
-from ..streams import ALIAS, U64, below, from_alias, make_alias, stream
+from ..streams import ALIAS, U64, State, below, from_alias, make_alias, stream
 from .graph import Graph
 
 NO_WEIGHTS = read_only(np.zeros(0))
+LOW = U64(2**32 - 1)
 HOPELESS_STEPS = 10**10
 LOOK_UP_EVERY = 2**20  # steps between looks at the stop flag
 
@@ -47,6 +49,18 @@ def _adjacency(size: int, ends: Array, weights: Array, is_weighted: bool) -> tup
     return offsets, edges, neighbours, tables, degrees
 
 
+@compiled_step
+def _arrow(offsets: Array, neighbours: Array, tables: Array, vertex: Any, state: State) -> tuple[Any, State]:
+    """A random way out of the vertex: its slot in the high half, and where it leads in the low."""
+    begin = U64(offsets[vertex])
+    degree = offsets[vertex + U64(1)] - begin
+    if len(tables):
+        slot, state = from_alias(tables, begin, degree, state)
+        return (slot + begin) << U64(32) | U64(tables[slot + begin].label), state
+    slot, state = below(degree, state)
+    return (slot + begin) << U64(32) | U64(neighbours[slot + begin]), state
+
+
 @compiled
 def _draw(
     offsets: Array,
@@ -65,26 +79,23 @@ def _draw(
 
     With a flag for each edge, the rows come out sorted.
     """
-    size, is_weighted = len(offsets) - 1, len(tables) > 0
+    size = len(offsets) - 1
     in_tree, flags = np.empty(size, np.bool_), np.zeros(flag_count, np.uint8)
-    exits, onward = np.empty(size, np.uint32), np.empty(size, np.uint32)
+    waiting, taken = np.empty(size, np.uint64), np.empty(size, np.uint64)
     for row in range(len(out)):
         place, state = below(len(roots), stream(key, first + row))
         in_tree[:] = False
         in_tree[roots[place]] = True
         steps, next_look, filled = 0, min(most_steps, LOOK_UP_EVERY), U64(0)
+        # Each vertex's next arrow is drawn a visit ahead, so the walk waits for one load a step and no more.
+        for start in range(size):
+            waiting[start], state = _arrow(offsets, neighbours, tables, U64(start), state)
         for start in range(size):
             vertex = U64(start)
             while not in_tree[vertex]:
-                begin = offsets[vertex]
-                degree = offsets[vertex + U64(1)] - begin
-                if is_weighted:
-                    slot, state = from_alias(tables, begin, degree, state)
-                    following = tables[slot + U64(begin)].label
-                else:
-                    slot, state = below(degree, state)
-                    following = neighbours[slot + U64(begin)]
-                exits[vertex], onward[vertex], vertex = slot + U64(begin), following, U64(following)
+                taken[vertex] = arrow = waiting[vertex]
+                waiting[vertex], state = _arrow(offsets, neighbours, tables, vertex, state)
+                vertex = arrow & LOW
                 steps += 1
                 if steps > next_look:
                     if steps > most_steps or stop[0]:
@@ -92,10 +103,10 @@ def _draw(
                     next_look = min(most_steps, steps + LOOK_UP_EVERY)
             vertex = U64(start)
             while not in_tree[vertex]:
-                in_tree[vertex], vertex = True, U64(onward[vertex])
+                in_tree[vertex], vertex = True, taken[vertex] & LOW
         for start in range(size):
             if start != roots[place]:
-                out[row, filled] = edge = edges[exits[start]]
+                out[row, filled] = edge = edges[taken[start] >> U64(32)]
                 filled += U64(1)
                 if flag_count:
                     flags[edge] = 1

@@ -9,6 +9,7 @@ from .. import __version__
 from .exact import exact
 from .replay import replay
 from .sample import sample
+from .study import falsify, study
 from .verify import verify
 
 app = typer.Typer(
@@ -19,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (verify, replay, sample, exact):
+for command in (verify, replay, sample, exact, study, falsify):
     app.command()(command)
 
 

@@ -89,6 +89,13 @@ def print_json(data: Any) -> None:
     print(json.dumps(data, allow_nan=False))
 
 
+def print_listing(entries: dict[str, str], title: str, as_json: bool) -> None:
+    if as_json:
+        print_json({title: entries})
+    else:
+        print("\n".join(f"{name:24} {words}" for name, words in entries.items()))
+
+
 def element_labels(instance: "Instance") -> list[Any] | None:
     """For a graph, each element's pair of vertex labels."""
     from ..instances import SpanningTrees

@@ -60,10 +60,8 @@ def _cluster(address: str | None) -> Any:
 def _list_adapters(as_json: bool) -> None:
     from ..verification.adapters import ADAPTERS
 
-    if as_json:
-        common.print_json({"adapters": {name: adapter.about for name, adapter in ADAPTERS.items()}})
-    else:
-        print("\n".join(f"{name:24} {adapter.about}; for {adapter.domain}" for name, adapter in ADAPTERS.items()))
+    words = {name: f"{adapter.about}; for {adapter.domain}" for name, adapter in ADAPTERS.items()}
+    common.print_listing(words, "adapters", as_json)
 
 
 def _run(context: typer.Context, progress: Any) -> tuple[Any, dict[str, Any]]:

@@ -10,9 +10,9 @@ from ..storage import write_whole
 
 
 def write_report(report: Any, path: str | PathLike[str], *, form: str | None = None) -> None:
-    """Write the result of `verify` as "json", JUnit "xml" or "html"; by default as the file's ending says."""
+    """Write a report or a study as "json" or "html", or a report as JUnit "xml"; by default as the ending says."""
     form = form or Path(path).suffix.lower().lstrip(".")
-    one_of("the report's form", form, ("json", "xml", "html"))
+    one_of("the report's form", form, ("json", "html", "xml") if hasattr(report, "findings") else ("json", "html"))
     if form == "html":
         from .html import page
 

@@ -33,7 +33,9 @@ def render(template: str, **values: Any) -> str:
     return environment.get_template(template).render(**values)
 
 
-def page(report: Report) -> str:
+def page(report: Any) -> str:
+    if not isinstance(report, Report):
+        return render("study.html", findings=report if hasattr(report, "sheets") else report.report(), figures=figures)
     checks = list(map(check_cells, report.checks))
     return render(
         "verification.html", report=report, figures=figures, checks=checks, columns=CHECK_COLUMNS, legend=CHECK_LEGEND

@@ -2,7 +2,7 @@
 
 import math
 from functools import cache
-from itertools import combinations
+from itertools import combinations, product
 
 from hypothesis import strategies as st
 
@@ -19,6 +19,12 @@ LARGEST_TABLE = 12
 
 def uniform(k: int, n: int) -> Table:
     return Table(dict.fromkeys(combinations(range(n), k), 1), n, strongly_rayleigh=True)
+
+
+def partition(parts: int, size: int) -> Table:
+    """One element from each part."""
+    ranges = (range(part * size, (part + 1) * size) for part in range(parts))
+    return Table(dict.fromkeys(product(*ranges), 1), strongly_rayleigh=True)
 
 
 def vamos() -> Table:
@@ -63,7 +69,9 @@ def matroids(max_elements: int = 8, *, weighted: bool = False) -> st.SearchStrat
 
 
 def tables(max_elements: int = 7) -> st.SearchStrategy[Table]:
-    """Strongly Rayleigh tables: uniform matroids, Vámos, and the laws of integer vectors, with element weights."""
+    """Strongly Rayleigh tables: uniform and partition matroids, Vámos, and the laws of integer vectors, with
+    element weights.
+    """
     most = whole_number("max_elements", max_elements, 1)
 
     @cache
@@ -71,14 +79,9 @@ def tables(max_elements: int = 7) -> st.SearchStrategy[Table]:
         borderline = Table(
             {pair: 4 if pair == (0, 1) else 1 for pair in combinations(range(4), 2)}, strongly_rayleigh=True
         )
-        cases = [
-            uniform(2, 4),
-            borderline,
-            uniform(2, 5),
-            vamos(),
-            uniform(1, 3),
-            uniform(1, 1),
-            uniform(0, 2),
+        cases = [uniform(2, 4), borderline, uniform(2, 5), vamos(), uniform(1, 3), uniform(1, 1), uniform(0, 2)]
+        cases += [
+            partition(parts, size) for parts in (2, 3) for size in range(2, min(most, LARGEST_TABLE) // parts + 1)
         ]
         return [case for case in [*cases, Table({(0,): 1, (2,): 3}, 4, strongly_rayleigh=True)] if case.n <= most]
 

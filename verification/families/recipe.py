@@ -79,9 +79,10 @@ def recipe_of(strategy: object) -> Recipe | None:
     return vars(strategy).get("isowalk_recipe")
 
 
-def generate(strategy: st.SearchStrategy[Any], count: int, entropy: int) -> list[Instance]:
-    """Up to `count` distinct instances, the same for the same entropy."""
-    found: dict[Instance, None] = {}
+def run_examples(
+    strategy: st.SearchStrategy[Any], visit: Callable[[Instance], None], count: int, entropy: int, phases: list[Phase]
+) -> None:
+    """Have Hypothesis visit about `count` instances, the same ones for the same entropy."""
 
     # Every setting is given, since Hypothesis changes its defaults under CI.
     @seed(entropy)
@@ -90,7 +91,7 @@ def generate(strategy: st.SearchStrategy[Any], count: int, entropy: int) -> list
         database=None,
         deadline=None,
         derandomize=False,
-        phases=[Phase.generate],
+        phases=phases,
         suppress_health_check=list(HealthCheck),
         verbosity=Verbosity.quiet,
         print_blob=False,
@@ -98,23 +99,23 @@ def generate(strategy: st.SearchStrategy[Any], count: int, entropy: int) -> list
         report_multiple_bugs=False,
     )
     @given(strategy)
-    def collect(instance: Instance) -> None:
-        found[require_instance(instance)] = None
+    def example(instance: Instance) -> None:
+        visit(require_instance(instance))
 
     # Hypothesis mixes in constants from whichever modules are loaded, which would make a seed unrepeatable.
     with mock.patch.object(HypothesisProvider, "_maybe_draw_constant", lambda *_, **__: None, create=True):
         try:
-            collect()
+            example()
         except HypothesisException as error:
             raise InputError(f"the family gave no instances: {error}") from error
-    return list(found)
 
 
 def members(strategy: st.SearchStrategy[Any], count: int, entropy: int) -> list[Instance]:
     """The named cases, with a generated instance after every second one, then the other generated ones."""
     recipe = recipe_of(strategy)
     named = recipe.named() if recipe else []
-    generated = generate(strategy, max(count - len(named), count // 2), entropy)
+    generated: list[Instance] = []
+    run_examples(strategy, generated.append, max(count - len(named), count // 2), entropy, [Phase.generate])
     generated = [generated[i] for i in np.random.default_rng(entropy).permutation(len(generated))]
     mixed = [item for i in range(0, len(named), 2) for item in (*named[i : i + 2], *generated[i // 2 : i // 2 + 1])]
     return list(dict.fromkeys([*mixed, *generated]))

@@ -11,6 +11,7 @@ from ...instances import Array, Instance, Subset
 from ...reference import ExactLaw, Isotropic, UpDownWalk, isotropic
 from ..statistics.oracle import Oracle, as_floats, oracle_for
 from ..statistics.trial import Trial
+from ..study.mixing import as_matrix
 
 MOST_STATES = 130
 MOST_LISTED = 3000
@@ -103,12 +104,8 @@ class Case:
     @cached_property
     def transitions(self) -> tuple[Array, Array]:
         """The exact transition matrix and the target, rounded to floats so that high powers are cheap."""
-        walk, total = self.walk, sum(self.weights.values())
-        matrix = np.zeros((len(walk.states),) * 2)
-        place = {state: index for index, state in enumerate(walk.states)}
-        for state, row in walk.moves.items():
-            matrix[place[state], [place[target] for target in row]] = [int(p.p) / int(p.q) for p in row.values()]
-        return matrix, np.array([self.weights[state] / total for state in walk.states])
+        total = sum(self.weights.values())
+        return as_matrix(self.walk.moves), np.array([self.weights[state] / total for state in self.walk.states])
 
     def distances(self, steps: int) -> Array:
         """From the target, for each start."""

@@ -17,10 +17,10 @@ from ..families.recipe import members
 from ..families.simpler import complexity, simpler
 from ..report import Check, Finding, Report
 from ..statistics.evalues import share
-from . import exact_checks, sampler_checks
+from . import entropy_checks, exact_checks, sampler_checks
 from .case import Case, Claim, NotApplicable, Violation
 
-CLAIMS = [*exact_checks.CLAIMS, *sampler_checks.CLAIMS]
+CLAIMS = [*exact_checks.CLAIMS, *sampler_checks.CLAIMS, *entropy_checks.CLAIMS]
 
 
 def _instances(count: int, seed: int) -> list[Instance]:

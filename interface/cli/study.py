@@ -1,0 +1,84 @@
+"""`isowalk study` and `isowalk falsify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import common, outcome
+
+FALSIFY_CODES = {"survived": 0, "refuted": 1, "untested": 3}
+
+
+def study(
+    context: typer.Context,
+    case: Annotated[str | None, typer.Argument(help="A file, or a name from --list.")] = None,
+    show: Annotated[
+        str, typer.Option(help="Of constants, proof, conditionals, mixing, rayleigh, with commas; or all.")
+    ] = "constants,rayleigh",
+    list_names: Annotated[bool, typer.Option("--list", help="Name the catalogue's cases.")] = False,
+    nu: Annotated[
+        Path | None, typer.Option(help="A table in isowalk's JSON form: the ν for the proof's steps.")
+    ] = None,
+    tolerance: Annotated[float, typer.Option(help="The distance for mixing times.")] = 0.01,
+    block: Annotated[int | None, typer.Option(help="The size of the block walk's blocks (default 2k).")] = None,
+    k: common.K = None,
+    kind: common.Kind = None,
+    weight: common.Weight = None,
+    unweighted: common.Unweighted = False,
+    reverse_edges: common.ReverseEdges = None,
+    largest_component: common.LargestComponent = False,
+    html: outcome.Html = None,
+    as_json: common.Json = False,
+) -> None:
+    """Show how tight each step of the paper's analysis is on a small case."""
+    with common.clean_errors():
+        from ..instances import InputError, read
+        from ..reports import write_report
+        from ..verification import study as laboratory
+
+        if list_names:
+            common.print_listing(laboratory.NAMES, "cases", as_json)
+            return
+        if case is None:
+            raise InputError("name a file or a case of the catalogue (see --list)")
+        with common.progress_bar():
+            is_file = Path(case).exists() or Path(case).suffix or outcome.given(context, *common.READING_OPTIONS)
+            result = laboratory.study(common.read_instance(context, Path(case)) if is_file else case, block=block)
+            sections = [name.strip() for name in show.split(",")] + ["proof"] * (nu is not None)
+            findings = result.report(sections, nu=nu and read(nu), tolerance=tolerance)
+        common.print_json(findings.to_json()) if as_json else print(findings)
+        if html is not None:
+            write_report(findings, html, form="html")
+
+
+def falsify(
+    claim: Annotated[str | None, typer.Argument(help="A claim from --list.")] = None,
+    family: Annotated[
+        str, typer.Option(help="tables, trees or kdpps (all strongly Rayleigh), or weighted matroids.")
+    ] = "tables",
+    max_elements: Annotated[int, typer.Option(help="The size of the family's largest members.")] = 8,
+    examples: Annotated[int, typer.Option(help="How many instances Hypothesis may try.")] = 300,
+    seconds: Annotated[float, typer.Option(help="The time cap.")] = 60,
+    list_claims: Annotated[bool, typer.Option("--list", help="State the built-in claims.")] = False,
+    seed: common.SeedOption = None,
+    as_json: common.Json = False,
+) -> None:
+    """Hunt for an instance that breaks a claim. Exits with 1 if it finds one."""
+    with common.clean_errors():
+        from ..instances.errors import one_of
+        from ..verification import families
+        from ..verification import study as laboratory
+
+        if list_claims:
+            common.print_listing({name: each.statement for name, each in laboratory.CLAIMS.items()}, "claims", as_json)
+            return
+        options = {"tables": {}, "trees": {"parallel_edges": True}, "kdpps": {}, "matroids": {"weighted": True}}
+        one_of("--family", family, tuple(options))
+        members = getattr(families, family)(max_elements=max_elements, **options[family])
+        with common.progress_bar() as progress:
+            result = laboratory.falsify(
+                claim or "", members, examples=examples, seconds=seconds, rng=seed, progress=progress
+            )
+        common.print_json(result.to_json()) if as_json else print(result)
+    raise typer.Exit(FALSIFY_CODES[result.verdict])

@@ -1,0 +1,48 @@
+"""The usual cases, by name."""
+
+import math
+import re
+
+from ...instances import Bases, InputError, Instance, SpanningTrees, TooLargeError
+from ..families import graphs, matroid_tables
+from .small_law import MOST_ELEMENTS, MOST_SETS
+
+NAMES = {
+    "K4, K5, KN": "spanning trees of the complete graph",
+    "diamond": "of a 4-cycle with a chord",
+    "cycle-N": "of a cycle",
+    "wheel-N": "of a wheel with N spokes",
+    "bundles-K-B": "of a path of K edges, each B times over",
+    "uniform-K-N": "all K-subsets of N elements",
+    "fano": "the Fano matroid: negatively correlated, not strongly Rayleigh",
+    "s8": "the binary matroid S8, which has a positively correlated pair",
+    "vamos": "the Vámos matroid: strongly Rayleigh, and no k-DPP",
+}
+
+
+def named(name: str) -> Instance:
+    text = name.lower().replace("á", "a")
+    numbers = [int(digits[:9]) for digits in re.findall("[0-9]+", text)]
+    word = re.sub("[-_x ,0-9]", "", text)
+    if max(numbers, default=0) > MOST_ELEMENTS or (
+        word == "uniform" and len(numbers) == 2 and math.comb(*numbers[::-1]) > MOST_SETS
+    ):
+        raise TooLargeError(f"{name} is past the study's limits of {MOST_ELEMENTS} elements and {MOST_SETS:,} sets")
+    match word, *numbers:
+        case ("diamond",):
+            return SpanningTrees.from_edges(graphs.DIAMOND)
+        case "k" | "cycle" | "wheel" as shape, int(size) if size >= 2:
+            return SpanningTrees.from_edges(
+                {"k": graphs.complete, "cycle": graphs.ring, "wheel": graphs.wheel}[shape](size)
+            )
+        case "bundles", int(k), int(size) if k and size:
+            return SpanningTrees.from_edges([edge for edge in graphs.path(k + 1) for _ in range(size)])
+        case "uniform", int(k), int(n) if k <= n:
+            return matroid_tables.uniform(k, n)
+        case ("fano",):
+            return Bases(matroid_tables.FANO)
+        case "s", 8:
+            return Bases(matroid_tables.S8)
+        case ("vamos",):
+            return matroid_tables.vamos()
+    raise InputError(f"{name!r} is neither a file nor in the catalogue: {', '.join(NAMES)}")

@@ -1,0 +1,87 @@
+"""The built-in claims. Each returns the two sides of `left ≥ right`, or None where its hypothesis fails."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ...instances import Instance
+from .brackets import QUICK, Bracket, corrected_bound, slides_bound
+from .conditionals import Conditionals, concentration
+from .proof_steps import worst_second_step
+from .small_law import SmallLaw
+
+Sides = tuple[float, float] | None
+
+
+def _constant_against(law: SmallLaw, bound: float) -> Sides:
+    """A violation rests on a witness in high precision, and not on the search's floats."""
+    bracket = Bracket(law, QUICK)
+    return (
+        None
+        if len(law.sets) == 1
+        else (bracket.upper if bracket.estimate < bound * (1 - 1e-10) else bracket.estimate, bound)
+    )
+
+
+def _is_near_isotropic(law: SmallLaw, factor: int) -> bool:
+    return 0 < law.k < law.n and max(law.marginals) * law.n <= factor * law.k
+
+
+def entropic_independence(law: SmallLaw) -> Sides:
+    return _constant_against(law, law.k)
+
+
+def corrected(law: SmallLaw) -> Sides:
+    return _constant_against(law.complement, corrected_bound(law))
+
+
+def slides(law: SmallLaw) -> Sides:
+    return _constant_against(law.complement, slides_bound(law.n, law.k)) if _is_near_isotropic(law, 2) else None
+
+
+def second_step(law: SmallLaw) -> Sides:
+    return ((step := worst_second_step(law)).left, step.right) if _is_near_isotropic(law, 1) else None
+
+
+def every_link(law: SmallLaw) -> Sides:
+    if not _is_near_isotropic(law, 1) or (link := Conditionals(law).worst_link) is None:
+        return None
+    return _constant_against(law.minor(deleted=link.deleted).complement, link.improved_bound)
+
+
+def negative_correlation(law: SmallLaw) -> Sides:
+    p = law.marginals
+    shares = [
+        1 - term / (p[row.element] * p[j])
+        for row in concentration(law)
+        for j, term in row.terms.items()
+        if 0 < p[j] < 1 and 0 < p[row.element] < 1
+    ]
+    return (1.0, float(max(shares))) if shares else None
+
+
+def local_to_global(law: SmallLaw) -> Sides:
+    bounds = Conditionals(law).local_to_global
+    # Both sides are numerical, so they get room for the search's error.
+    return (bounds.true_contraction + 1e-4, bounds.average_case) if len(law.sets) > 1 and law.n - law.k > 1 else None
+
+
+@dataclass(frozen=True)
+class BuiltInClaim:
+    statement: str
+    sides: Callable[[SmallLaw], Sides]
+
+    def __call__(self, instance: Instance) -> Sides:
+        return self.sides(SmallLaw.of(instance))
+
+
+CLAIMS = {
+    "entropic-independence": BuiltInClaim("C ≥ k", entropic_independence),
+    "corrected-bound": BuiltInClaim("C̄ ≥ (n−k)·max(1, ln(1/p_max))", corrected),
+    "slides-bound": BuiltInClaim("C̄ ≥ (n−k)·ln(n/k) if every marginal is at most 2k/n", slides),
+    "slides-step-2": BuiltInClaim("k·KL(νD‖μD) ≥ (n−k)·ln(n/k)·KL(ν̄D‖μ̄D) if the marginals are equal", second_step),
+    "every-link": BuiltInClaim("every link keeps the improved contraction if the marginals are equal", every_link),
+    "negative-correlation": BuiltInClaim("1 ≥ P(i and j) / (p_i·p_j)", negative_correlation),
+    "local-to-global": BuiltInClaim(
+        "the contraction of one step up is at least the average-case bound", local_to_global
+    ),
+}

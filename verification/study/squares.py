@@ -1,0 +1,108 @@
+"""Rational sums of squares for the Rayleigh differences."""
+
+import math
+from collections import Counter, defaultdict
+from fractions import Fraction
+from itertools import combinations_with_replacement, product
+from typing import Any
+
+import numpy as np
+from flint import fmpq, fmpq_mat, fmpz_mat
+
+from ...instances import Subset
+from ...reference.rationals import is_semidefinite
+from .small_law import SmallLaw
+
+MOST_MONOMIALS = 22
+
+
+def difference_polynomial(law: SmallLaw, pair: Subset) -> dict[Subset, int]:
+    """Δ_ij, with each monomial as a sorted tuple of its variables."""
+    parts: list[dict[Subset, int]] = [{}, {}, {}, {}]
+    for subset, weight in law.weights.items():
+        parts[(pair[0] in subset) + 2 * (pair[1] in subset)][tuple(e for e in subset if e not in pair)] = weight
+    terms: Counter[Subset] = Counter()
+    for sign, first, second in ((1, parts[1], parts[2]), (-1, parts[0], parts[3])):
+        for (a, x), (b, y) in product(first.items(), second.items()):
+            terms[tuple(sorted(a + b))] += sign * x * y
+    return {monomial: value for monomial, value in terms.items() if value}
+
+
+def _face(terms: dict[Subset, int], basis: list[Subset], n: int) -> np.ndarray:
+    """Rows that span the combinations of the basis that vanish at Δ's small zeros, as each square must."""
+    used = sorted({e for monomial in terms for e in monomial})
+    points = np.zeros((3 ** len(used), n), object)
+    points[:, used] = list(product((-1, 0, 1), repeat=len(used)))
+    zeros = points[sum(value * points[:, monomial].prod(axis=1) for monomial, value in terms.items()) == 0]
+    vectors = np.column_stack([zeros[:, monomial].prod(axis=1) for monomial in basis])
+    kernel, nullity = fmpz_mat((vectors.T @ vectors).tolist()).nullspace()
+    rows = [list(map(int, row)) for row in kernel.transpose().tolist()[:nullity]]
+    return np.array([[x // math.gcd(*row) for x in row] for row in rows], object).reshape(nullity, len(basis))
+
+
+def _semidefinite_solution(system: list[list[int]], size: int) -> fmpq_mat | None:
+    """A PSD matrix whose upper triangle solves the augmented system: alternating projections, then rounding."""
+    places = list(combinations_with_replacement(range(size), 2))
+    reduced, rank = fmpq_mat(system).rref()
+    rows = reduced.tolist()[:rank]
+    pivots = [next(column for column, entry in enumerate(row) if entry) for row in rows]
+    if len(places) in pivots:
+        return None
+    floats, upper = np.array([[int(x.p) / int(x.q) for x in row] for row in rows]), np.triu_indices(size)
+    metric = np.where(upper[0] == upper[1], 1, math.sqrt(2))
+    equations, scale = floats[:, :-1] / metric, abs(floats[:, -1]).max()
+    inverse, free = np.linalg.pinv(equations), sorted(set(range(len(places))) - set(pivots))
+    for floor in (1e-2, 1e-4, 0):
+        point = np.zeros(len(places))
+        for _ in range(400):  # Douglas and Rachford's reflections
+            affine = point - inverse @ (equations @ point - floats[:, -1] / scale)
+            matrix = np.zeros((size, size))
+            matrix[upper] = (2 * affine - point) / metric
+            values, vectors = np.linalg.eigh(matrix, "U")
+            point += ((vectors * np.maximum(values, floor)) @ vectors.T)[upper] * metric - affine
+        for denominator in (4, 24, 10**7):
+            entries = {
+                i: fmpq(*Fraction(affine[i] / metric[i] * scale).limit_denominator(denominator).as_integer_ratio())
+                for i in free
+            }
+            entries |= {
+                pivot: row[-1] - sum((row[i] * entries[i] for i in free if row[i]), fmpq(0))
+                for pivot, row in zip(pivots, rows, strict=True)
+            }
+            exact = fmpq_mat(size, size)
+            for index, (i, j) in enumerate(places):
+                exact[i, j] = exact[j, i] = entries[index]
+            if is_semidefinite(exact):
+                return exact
+    return None
+
+
+def sum_of_squares(law: SmallLaw, pair: Subset) -> dict[str, Any] | None:
+    """Monomials m and an exactly PSD matrix Q with Δ_ij = mᵀQm, or None if none was found."""
+    terms = difference_polynomial(law, pair)
+    basis = sorted({monomial[::2] for monomial in terms if monomial[::2] == monomial[1::2]})
+    if not terms:
+        return {"pair": pair, "monomials": [], "gram": []}
+    if (
+        not 0 < len(basis) <= MOST_MONOMIALS
+        or max(map(abs, terms.values())) > 10**30
+        or not len(face := _face(terms, basis, law.n))
+    ):
+        return None
+    upper = np.triu_indices(len(face))
+    equations: dict[Subset, Any] = defaultdict(int, {monomial: np.zeros(len(upper[0]), object) for monomial in terms})
+    for (a, first), (b, second) in product(enumerate(basis), repeat=2):
+        equations[tuple(sorted(first + second))] += np.outer(face[:, a], face[:, b])[upper] * np.where(
+            upper[0] == upper[1], 1, 2
+        )
+    inner = _semidefinite_solution(
+        [[*row.tolist(), terms.get(monomial, 0)] for monomial, row in equations.items()], len(face)
+    )
+    if inner is None:
+        return None
+    gram = fmpq_mat(face.T.tolist()) * inner * fmpq_mat(face.tolist())
+    return {
+        "pair": pair,
+        "monomials": basis,
+        "gram": [[Fraction(int(x.p), int(x.q)) for x in row] for row in gram.tolist()],
+    }
