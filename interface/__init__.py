@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from .verification.study import falsify as falsify
     from .verification.study import named as named
     from .verification.study import study as study
+    from .verification.trace import CannotTraceError as CannotTraceError
+    from .verification.trace import trace as trace
 
 __version__ = "0.1.0"
 
@@ -40,6 +42,7 @@ _NAMES = {
     "verification.report": "Finding Report VerificationError",
     "verification.engine.command": "Command",
     "verification.study": "falsify named study",
+    "verification.trace": "CannotTraceError trace",
     "gate": "assert_correct",
     "counterexamples": "replay save_counterexamples",
     "reports": "write_report",

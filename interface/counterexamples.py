@@ -106,7 +106,7 @@ def load_counterexample(path: Path) -> Counterexample:
             _event(data.get("event")),
             draws=whole_number("draws", data.get("draws", 0)),
         )
-        alpha = number_between("alpha", data.get("alpha", 1e-6), 0, 1)
+        alpha = number_between("alpha", data.get("alpha", 1e-6), 0, 1, low_allowed=True)
         tolerance = number_between("tolerance", data.get("tolerance", 0), 0, 1, low_allowed=True)
         return Counterexample(finding, origin, alpha, tolerance, None if seed is None else whole_number("seed", seed))
 
@@ -131,7 +131,9 @@ def replay(path: str | PathLike[str], sampler: Any = None, **options: Any) -> Re
 
     stored = load_counterexample(path := Path(path))
     origin, instance = stored.origin, stored.finding.instance
-    options = {"alpha": stored.alpha, "tolerance": stored.tolerance, "rng": stored.seed} | options
+    # A traced finding has no α, and may be far too small for draws to show.
+    traced = {} if stored.alpha else {"method": "trace", "source": origin.get("source")}
+    options = {"alpha": stored.alpha or 1e-6, "tolerance": stored.tolerance, "rng": stored.seed} | traced | options
     if sampler is None and origin.get("self_check"):
         return self_check(instance, alpha=options["alpha"], rng=options["rng"])
     if sampler is None and "samples" in origin:

@@ -73,7 +73,7 @@ def bernoulli(probability: fmpq, size: int, rng: np.random.Generator) -> Iterabl
     if denominator == 1:
         return [bool(numerator)] * size
     # A uniform number is compared with the probability digit by digit, until two digits differ.
-    base = min(denominator, DIGIT)
+    base = DIGIT // denominator * denominator or DIGIT  # where it can be, a multiple, so that one digit decides
     digit, rest = divmod(numerator * base, denominator)
     if not rest:
         return [bool(drawn < digit) for drawn in rng.integers(base, size=size)]

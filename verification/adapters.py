@@ -18,7 +18,8 @@ Generator = np.random.Generator
 
 
 def python_random(rng: Generator) -> random.Random:
-    return random.Random(rng.bytes(16))
+    """Under tracing, the stand-in has a `random.Random` of its own to offer."""
+    return rng.as_python_random() if hasattr(rng, "as_python_random") else random.Random(rng.bytes(16))
 
 
 def networkx_tree(instance: SpanningTrees, rng: Generator, size: int) -> list[Any]:

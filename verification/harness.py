@@ -9,7 +9,7 @@ from hypothesis.strategies import SearchStrategy
 
 from ..instances import InputError, Instance, Seed
 from ..instances.base import require_instance
-from ..instances.errors import brief, number_between, whole_number
+from ..instances.errors import brief, number_between, one_of, whole_number
 from .engine.campaign import Campaign, Progress, Settings, seed_from
 from .engine.named import NamedSource
 from .engine.plans import FamilySearch, GivenInstances, Plan
@@ -91,6 +91,8 @@ def verify(
     seconds: float | None = None,
     tolerance: float = 0.0,
     rng: Seed = None,
+    method: str = "statistics",
+    source: str | None = None,
     timeout: float = 15.0,
     jobs: int = 1,
     client: Any = None,
@@ -106,6 +108,8 @@ def verify(
     takes `timeout` seconds is a hang. `jobs` worker processes, or a Dask `client`, share the calls, and
     `isolate` uses a worker even for one job, so that a native crash is a finding. `earlier` findings are
     tried first. Ctrl-C ends the run with what it has found.
+
+    `method="trace"` finds the law exactly, in this process: see `trace`, which `source` belongs to.
     """
     alpha, tolerance = (
         number_between("alpha", alpha, 0, 1),
@@ -114,6 +118,17 @@ def verify(
     timeout, seed, instances = number_between("timeout", timeout, 0, math.inf), seed_from(rng), given_instances(target)
     most_draws = math.inf if draws is None else whole_number("draws", draws, 1)
     most_seconds = math.inf if seconds is None else number_between("seconds", seconds, 0, math.inf)
+    one_of("method", method, ("statistics", "trace"))
+    if method == "trace":
+        from .trace.verdict import verify_by_tracing
+
+        if jobs != 1 or client is not None:
+            raise InputError("tracing runs in this process, so it takes neither jobs nor a Dask client")
+        most_seconds = DEFAULT_SECONDS if draws is None and seconds is None else most_seconds
+        settings = Settings(0, tolerance, most_draws, most_seconds, timeout, seed)
+        return verify_by_tracing(sampler, target, instances, source, settings, progress)
+    if source is not None:
+        raise InputError('source goes with method="trace" (--trace); otherwise rng is always a numpy Generator')
     with closing(_runner(sampler, whole_number("jobs", jobs, 1), client, isolate)) as runner:
         runner.open()
         if draws is None and seconds is None:

@@ -29,6 +29,7 @@ class Finding:
     elements: tuple[int, ...] = ()  # those that the message is about
     frequencies: tuple[tuple[str, float, float], ...] = field(default=(), repr=False)  # name, expected, observed
     history: tuple[tuple[int, float], ...] = field(default=(), repr=False)  # draws, observed distance
+    is_traced: bool = False  # then the frequencies are the sampler's exact probabilities
 
     @property
     def is_hard(self) -> bool:
@@ -93,6 +94,10 @@ class Report:
     draws_to_first_finding: int | None = None
 
     @property
+    def is_traced(self) -> bool:
+        return not self.alpha
+
+    @property
     def event_bound(self) -> float | None:
         """No element, or pair tested, is off by more than this on any instance covered."""
         return max((covered.event_bound for covered in self.coverage), default=None)
@@ -106,11 +111,11 @@ class Report:
         """What the draws rule out, in words."""
         if not self.coverage:
             return []
-        count = len(self.coverage)
+        count, certainty = len(self.coverage), "by tracing" if self.is_traced else f"confidence 1 - {self.alpha:g}"
         bounds = sorted(c.distance_bound for c in self.coverage if c.distance_bound is not None)
         lines = [
             f"On {'the instance' if count == 1 else f'each of the {count} instances'} covered, no element and no pair "
-            f"tested is off by more than {_rounded_up(self.event_bound or 0)} (confidence 1 - {self.alpha:g})."
+            f"tested is off by more than {_rounded_up(self.event_bound or 0)} ({certainty})."
         ]
         if len(bounds) == 1 or (bounds and bounds[0] == bounds[-1]):
             some = "" if len(bounds) == count else f" on {len(bounds)} of them"
@@ -150,7 +155,8 @@ class Report:
     def facts(self) -> str:
         seed = "" if self.seed is None else f", seed {self.seed}"
         tolerance = f", tolerance {self.tolerance:g}" if self.tolerance else ""
-        return f"{self.draws:,} draws, {self.seconds:.1f} s, α = {self.alpha:g}{tolerance}{seed}"
+        effort, risk = ("branches", "traced") if self.is_traced else ("draws", f"α = {self.alpha:g}")
+        return f"{self.draws:,} {effort}, {self.seconds:.1f} s, {risk}{tolerance}{seed}"
 
     @property
     def headline(self) -> str:

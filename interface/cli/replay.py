@@ -1,5 +1,7 @@
 """`isowalk replay`."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -29,7 +31,7 @@ def replay(
         options = outcome.given(context, "draws", "seconds", "timeout", "jobs") | (
             {} if seed is None else {"rng": seed}
         )
-        with common.progress_bar() as progress:
+        with common.progress_bar() as progress, redirect_stdout(sys.stderr):
             sampler = outcome.named_sampler(target, command)
             report = counterexamples.replay(file, sampler, isolate=True, progress=progress, **options)
         outcome.finish(context, report, {}, None)

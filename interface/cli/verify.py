@@ -1,7 +1,8 @@
 """`isowalk verify`."""
 
 import importlib.util
-from contextlib import nullcontext
+import sys
+from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +12,7 @@ from . import common, outcome
 
 GRAPH_OPTIONS = ("parallel_edges", "self_loops", "extreme_weights", "zero_weights")
 FAMILY_OPTIONS = ("family", "max_elements", *GRAPH_OPTIONS)
-RUN_OPTIONS = ("draws", "seconds", "timeout", "jobs")
+RUN_OPTIONS = ("draws", "seconds", "timeout", "jobs", "source")
 FILE_OPTIONS = ("one_based", "blank_lines")
 
 
@@ -86,7 +87,7 @@ def _run(context: typer.Context, progress: Any) -> tuple[Any, dict[str, Any]]:
 
         if sampler is not None:
             raise InputError("give a sampler or --samples, not both")
-        _refuse(context, (*RUN_OPTIONS, "dask"), "does not go with --samples")
+        _refuse(context, (*RUN_OPTIONS, "dask", "trace"), "does not go with --samples")
         reading = outcome.given(context, *FILE_OPTIONS)
         return verify_samples(instance, params["samples"], **statistics, **reading), {
             "samples": str(params["samples"]),
@@ -98,7 +99,7 @@ def _run(context: typer.Context, progress: Any) -> tuple[Any, dict[str, Any]]:
 
         _refuse(
             context,
-            (*FAMILY_OPTIONS, *RUN_OPTIONS, "tolerance", "dask"),
+            (*FAMILY_OPTIONS, *RUN_OPTIONS, "tolerance", "dask", "trace"),
             "needs a sampler to verify: name one, or give --command",
         )
         return self_check(instance, **statistics, rng=params["seed"], progress=progress), {"self_check": True}
@@ -107,10 +108,10 @@ def _run(context: typer.Context, progress: Any) -> tuple[Any, dict[str, Any]]:
 
     target = _family(context, params["target"]) if instance is None else instance
     with _cluster(params["dask"]) as client:
-        options = statistics | outcome.given(context, *RUN_OPTIONS)
+        options: dict[str, Any] = statistics | outcome.given(context, *RUN_OPTIONS) | ({"method": "trace"} if params["trace"] else {})
         return run(
             sampler, target, rng=params["seed"], client=client, isolate=True, progress=progress, **options
-        ), origin_of(sampler)
+        ), origin_of(sampler) | outcome.given(context, "source")
 
 
 def verify(
@@ -133,6 +134,8 @@ def verify(
     timeout: outcome.Timeout = None,
     jobs: outcome.Jobs = None,
     dask: Annotated[str | None, typer.Option(help="Run the sampler on the Dask scheduler at this address.")] = None,
+    trace: Annotated[bool, _flag("--trace", "Find a Python sampler's exact law by running every branch.")] = False,
+    source: Annotated[str | None, typer.Option(help="With --trace, the kind of rng: numpy or random.")] = None,
     one_based: Annotated[bool, _flag("--one-based", "The samples number elements from 1.")] = False,
     blank_lines: Annotated[
         str | None, typer.Option(help="Blank lines among the samples: empty (draws) or skip.")
@@ -154,6 +157,9 @@ def verify(
         if list_adapters:
             _list_adapters(as_json)
             return
-        with common.progress_bar() as progress:
+        with (
+            common.progress_bar() as progress,
+            redirect_stdout(sys.stderr),
+        ):  # a traced sampler runs here, and may print
             report, origin = _run(context, progress)
         outcome.finish(context, report, origin, save)

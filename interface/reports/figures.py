@@ -90,7 +90,10 @@ def expected_against_observed(finding: Finding) -> Figure | None:
     axes, rows = figure.subplots(), np.arange(len(names))
     axes.barh(rows, expected, color=MUTED, label="exact")
     errors = 2 * np.sqrt(np.multiply(observed, np.subtract(1, observed)) / max(finding.draws, 1))
-    axes.errorbar(observed, rows, xerr=errors, fmt="o", color=ACCENT, markersize=4, label="observed ± 2 s.e.")
+    label = "traced" if finding.is_traced else "observed ± 2 s.e."
+    axes.errorbar(
+        observed, rows, xerr=None if finding.is_traced else errors, fmt="o", color=ACCENT, markersize=4, label=label
+    )
     axes.set_yticks(rows, list(map(_label, names)), size=8)
     axes.invert_yaxis()
     axes.set_xlabel("probability")

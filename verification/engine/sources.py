@@ -114,6 +114,10 @@ def _own_frames(error: BaseException) -> str:
     return "\n".join(f"{frame.filename}:{frame.lineno}: {frame.line}" for frame in shown[-3:])[-3000:]
 
 
+def exception_words(error: BaseException) -> str:
+    return "the sampler raised " + "".join(traceback.format_exception_only(error)).strip().split("\n")[0][:500]
+
+
 def function_name(function: Any) -> str:
     return str(getattr(function, "__qualname__", None) or brief(function, 60))
 
@@ -128,6 +132,20 @@ class FunctionSource(Source):
         # The sampler gets its own copy of each instance, and the same one every time, so it may cache by identity.
         self._copies: dict[Instance, tuple[Instance, Decoder]] = {}
 
+    def _batch(self, instance: Instance, rng: Any, size: int) -> Any:
+        batch = (
+            self.function(instance, rng, size=size)
+            if self._size_form == "keyword"
+            else self.function(instance, rng, size)
+        )
+        if isinstance(batch, Iterator):
+            return list(map(snapshot, islice(batch, size + 1)))
+        return np.asarray(batch) if hasattr(batch, "__array__") else batch
+
+    def call_once(self, instance: Instance, rng: Any) -> Any:
+        (draw,) = self._batch(instance, rng, 1) if self.is_batch else [self.function(instance, rng)]
+        return snapshot(draw)
+
     def _call(
         self,
         instance: Instance,
@@ -138,20 +156,7 @@ class FunctionSource(Source):
     ) -> Any:
         function, clock = self.function, time.monotonic
         if self.is_batch:
-            batch = (
-                function(instance, rng, size=request.size)
-                if self._size_form == "keyword"
-                else function(instance, rng, request.size)
-            )
-            if isinstance(batch, Iterator):
-                return list(map(snapshot, islice(batch, request.size + 1)))
-            return (
-                batch
-                if isinstance(batch, list | tuple)
-                else np.asarray(batch)
-                if hasattr(batch, "__array__")
-                else batch
-            )
+            return self._batch(instance, rng, request.size)
         deadline = clock() + request.seconds_left
         for _ in range(request.size):
             watchdog.started = now = clock()
@@ -175,12 +180,8 @@ class FunctionSource(Source):
         except NotSupported:
             raise
         except (Exception, SystemExit) as error:
-            words = "".join(traceback.format_exception_only(error)).strip().split("\n")[0][:500]
             return Reply(
-                fault="exception",
-                message=f"the sampler raised {words}",
-                detail=_own_frames(error),
-                calls=len(taken) + 1,
+                fault="exception", message=exception_words(error), detail=_own_frames(error), calls=len(taken) + 1
             )
         if draws is taken and len(taken) < request.size:
             return Reply(fault="late", calls=len(taken))

@@ -83,7 +83,7 @@ class Bracket:
             outcome = prove(core, c / scale, self.variance_limit / scale, targets[0][1])
             if outcome is not None and outcome[1] is None:
                 return c * (1 - 1e-14), f"branch and bound, {outcome[0]:,} boxes"
-            if outcome is not None:  # the boxes found a better ν than the search had
+            if outcome is not None and outcome[1] is not None:  # the boxes found a better ν than the search had
                 better = self._contraction.search(self._effort, outcome[1][None])
                 if (evaluated := self._evaluated(better))[0] < self.upper * 0.999:
                     self.candidate, self._witnessed = better, evaluated

@@ -138,7 +138,7 @@ class Conditionals:
             return LocalToGlobal(1.0, 1.0, 1.0)
         keeps = {link.deleted: max(1 - 1 / link.constant, 1e-300) for level in self.levels for link in level.links}
         # The mean, over the orders in which T can be deleted, of one over the product of the factors on the way.
-        inverse = {(): 1.0}
+        inverse: dict[Subset, float] = {(): 1.0}
         for level in self.levels[1:]:
             for link in level.links:
                 before = combinations(link.deleted, level.size - 1)

@@ -63,7 +63,8 @@ def _margin(value: Any) -> tuple[float, tuple[float, float] | None]:
         if isinstance(value, Real) or not hasattr(value, "__len__"):
             margin, sides = float(value), None
         else:
-            left, right = sides = tuple(map(float, value))  # type: ignore[assignment]
+            left, right = map(float, value)
+            sides = left, right
             size = max(abs(left), abs(right))
             margin = (
                 0.0 if left == right else math.copysign(1, left - right) if math.isinf(size) else (left - right) / size

@@ -15,7 +15,7 @@ def _constants(findings: Findings, axes: Any) -> None:
     studies = {"": findings.study}
     with suppress(TooLargeError):
         studies["\ntransformed"] = findings.study.transformed
-    rows = [(f"C{name}", each.entropy_constant, {"k": each.law.k}) for name, each in studies.items()]
+    rows: list[Any] = [(f"C{name}", each.entropy_constant, {"k": each.law.k}) for name, each in studies.items()]
     rows += [
         (
             f"complement{name}",

@@ -95,13 +95,13 @@ def line_without_real_roots(law: SmallLaw) -> dict[str, Any] | None:
     # xᵀ·form·x is a positive multiple of the discriminant, so elimination looks for a negative direction.
     form, directions = np.outer(degrees, degrees) - degrees.sum() * matrix, np.eye(n, dtype=int).astype(object)
     for i in range(n):
-        j = next((j for j in range(i + 1, n) if form[i, j]), None)
+        j = next((j for j in range(i + 1, n) if form[i, j]), 0)
         if form[i, i] < 0:
             return {"line_through": list(map(Fraction, directions[i]))}
         if form[i, i] > 0:
             factors = form[i] / form[i, i]
             form, directions = form - np.outer(factors, form[i]), directions - np.outer(factors, directions[i])
-        elif j is not None:
+        elif j:
             return {
                 "line_through": list(map(Fraction, directions[j] - (abs(form[j, j]) + 1) / form[i, j] * directions[i]))
             }

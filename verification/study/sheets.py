@@ -148,7 +148,7 @@ def _rayleigh(findings: "Findings") -> tuple[Sheet, dict[str, Any]]:
     covariance = (
         "" if result.is_negatively_correlated else "covariance {} for the pair {}".format(*result.largest_covariance)
     )
-    rows = [
+    rows: list[list[Any]] = [
         ["strongly Rayleigh", result.verdict, result.reason[:400]],
         ["negatively correlated", result.is_negatively_correlated, covariance],
         ["log-concave", result.is_log_concave, ""],

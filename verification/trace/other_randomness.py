@@ -1,0 +1,94 @@
+"""Noticing randomness that does not come from the stand-in."""
+
+import _random
+import gc
+import os
+import random
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import Any
+from unittest import mock
+
+import numpy as np
+
+from .branches import CannotTraceError, blame
+
+REASON = "it draws from a generator other than the rng that it was given"
+
+
+def _bits_state(bits: Any) -> Any:
+    state = bits.state
+    return (
+        (state["state"]["pos"], state["state"]["key"].tobytes()) if isinstance(bits, np.random.MT19937) else repr(state)
+    )
+
+
+class Generators:
+    """Every generator now alive in the process, and numba's, to see whether a run moves any."""
+
+    def __init__(self, ours: list[Any]) -> None:
+        self._readers: list[Callable[[], Any]] = []
+        for each in gc.get_objects():
+            if issubclass(type(each), _random.Random | np.random.BitGenerator) and not any(each is own for own in ours):
+                self._readers.append(
+                    partial(_random.Random.getstate if issubclass(type(each), _random.Random) else _bits_state, each)
+                )
+        self._states = self._read()
+
+    def _read(self) -> list[Any]:
+        states = [reader() for reader in self._readers]
+        if helpers := sys.modules.get("numba._helperlib"):
+            states += [
+                helpers.rnd_get_state(pointer())
+                for pointer in (helpers.rnd_get_np_state_ptr, helpers.rnd_get_py_state_ptr)
+            ]
+        return states
+
+    def have_moved(self) -> bool:
+        before, self._states = self._states, self._read()
+        return before != self._states[: len(before)]
+
+    def blame(self, call: Callable[[], Any]) -> CannotTraceError:
+        """Make the call again, a line at a time, to name the line that moves one."""
+        found: list[traceback.StackSummary] = []
+        latest = traceback.StackSummary()
+
+        def step(frame: Any, event: str, _: Any) -> Any:
+            nonlocal latest
+            if not found and self.have_moved():
+                found.append(latest)
+            latest = traceback.extract_stack(frame if event != "return" else frame.f_back, 8)
+            return None if found else step
+
+        earlier = sys.gettrace()
+        sys.settrace(step)
+        try:
+            with suppress(Exception):
+                call()
+        finally:
+            sys.settrace(earlier)
+        return blame(found[0] if found else [], REASON)
+
+
+@contextmanager
+def fresh_entropy_refused(refuse: Callable[[str], Any]) -> Iterator[None]:
+    """An unseeded generator, `secrets` and `os.urandom` all come through one of these."""
+    seed = random.Random.seed
+
+    def urandom(*_: Any) -> Any:
+        refuse("it takes fresh entropy from the system")
+
+    def guarded_seed(self: random.Random, a: Any = None, *rest: Any, **options: Any) -> None:
+        seed(self, urandom() if a is None else a, *rest, **options)
+
+    with ExitStack() as stack:
+        for owner, name, replacement in (
+            (os, "urandom", urandom),
+            (random, "_urandom", urandom),
+            (random.Random, "seed", guarded_seed),
+        ):
+            stack.enter_context(mock.patch.object(owner, name, replacement))
+        yield
