@@ -3,6 +3,8 @@
 import math
 from numbers import Integral, Real
 
+MOST_ELEMENTS = 10**6  # of a Table or a Density, whose n is only a number until something allocates it
+
 
 class IsowalkError(Exception):
     """Base of every error that isowalk raises on purpose."""
@@ -42,6 +44,14 @@ def whole_number(name: str, value: object, least: int = 0) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name}={brief(value)} must be an integer of at least {least}")
     return int(value)
+
+
+def element_count(n: int) -> int:
+    if n > MOST_ELEMENTS:
+        raise TooLargeError(
+            f"{about(n)} elements are past the limit of {MOST_ELEMENTS:,}: number them from 0 without gaps"
+        )
+    return n
 
 
 def number_between(name: str, value: object, low: float, high: float, *, low_allowed: bool = False) -> float:

@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import Any
 
 from .base import Array, Instance, Subset, as_subset
-from .errors import InputError, TooLargeError, brief, whole_number
+from .errors import InputError, TooLargeError, brief, element_count, whole_number
 from .numbers import Numbers
 
 LARGEST_LOG_WEIGHT = 100_000
@@ -119,7 +119,7 @@ class Density(OracleInstance):
     ) -> None:
         if not callable(log_weight):
             raise InputError(f"log_weight={brief(log_weight)} must be a function of a set")
-        n = whole_number("n", n)
+        n = element_count(whole_number("n", n))
         start = as_subset(start, n)
         self._set(_function=log_weight, n=n, k=len(start), start=start, strongly_rayleigh=bool(strongly_rayleigh))
         if self.log_weight(start) == -math.inf:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .base import Instance, Subset, as_subset
-from .errors import InputError, brief, whole_number
+from .errors import InputError, brief, element_count, whole_number
 from .numbers import Numbers
 
 
@@ -48,7 +48,7 @@ class Table(Instance):
         self._set(
             sets=tuple(sets[index] for index in kept),
             weight_numbers=numbers[kept],
-            n=max((subset[-1] + 1 for subset in sets if subset), default=0) if n is None else n,
+            n=element_count(max((subset[-1] + 1 for subset in sets if subset), default=0) if n is None else n),
             k=sizes.pop() if len(sizes) == 1 else None,
             strongly_rayleigh=bool(strongly_rayleigh),
         )

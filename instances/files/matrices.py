@@ -1,6 +1,7 @@
 """Matrices from text, Matrix Market and numpy files, read as kernels or as graphs."""
 
 import io
+import re
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from .edges import trees_from_file, trees_from_positions
 from .options import Options
 from .text import Grid, is_number, parsing, read_text
 
-MOST_VERTICES = 50_000_000
+MOST_VERTICES = 20_000_000
 
 
 def _require_graph(has_diagonal: bool, options: Options) -> None:
@@ -52,36 +53,46 @@ def from_matrix(matrix: Any, options: Options, names: list[Hashable] | None = No
     return trees_from_positions(names or range(count), edges, weights, options)
 
 
+def _is_numbering(cells: list[str]) -> bool:
+    return any(cells == [str(first + i) for i in range(len(cells))] for first in (0, 1))
+
+
+def _is_heading(row: list[str], firsts: list[str]) -> bool:
+    """Whether a row above the numbers is a title or column names, and not a row of the matrix with a bad cell."""
+    if sum(map(is_number, row)) <= (len(row) - 1) // 2 or len(row) < min(len(firsts), 3):
+        return True
+    names = row[-len(firsts) :]
+    are_names = (
+        names == firsts and len(set(names)) == len(names) and all(name.isdigit() and name != "0" for name in names)
+    )
+    return bool(re.fullmatch(r"[\w ]*", row[0])) and (are_names or _is_numbering(row[1:]))
+
+
 def text_matrix(grid: Grid, square: bool) -> tuple[Any, list[Hashable] | None]:
     """The numbers of a table, and the names of its rows, without title and column names."""
     width = grid.usual_width
-    start = next(
-        (i for i, row in enumerate(grid.rows) if len(row) == width and row[0] and all(map(is_number, row[1:] or row))),
-        None,
-    )
-    if start is None:
+    is_numeric = [len(row) == width and bool(row[0]) and all(map(is_number, row[1:] or row)) for row in grid.rows[:30]]
+    if True not in is_numeric:
         raise grid.error(len(grid.rows) - 1, "must be a row of numbers")
+    start = is_numeric.index(True)
+    first, later = grid.rows[start], [row[0] for row in grid.rows[start + 1 :]]
+    if not is_number(first[0]) and later and first[1:] == later:  # a corner label, then numbers as names
+        start += 1
     above, body = grid.rows[start - 1] if start else [], grid.after(start)
     body.require_width(width)
     firsts = [row[0] for row in body.rows]
-    if len(firsts) == width > 1 and not is_number(firsts[0]) and body.rows[0][1:] == firsts[1:]:
-        above, body, firsts = body.rows[0], body.after(1), firsts[1:]  # a corner label, then numbers as names
+    column_names = above[-len(firsts) :]
     has_names = (
-        not all(map(is_number, firsts[:2] + firsts[-1:]))
-        or (above[-len(firsts) :] == firsts and len(firsts) == width - 1)
+        2 * sum(map(is_number, firsts)) < len(firsts)
+        or (column_names == firsts and len(firsts) == width - 1)
         or (len(above) == width and not above[0])
     )
-    if (
-        square
-        and not has_names
-        and len(firsts) == width + 1
-        and body.rows[0] in ([str(i) for i in range(width)], [str(i + 1) for i in range(width)])
-    ):
-        body = body.after(1)  # numbered columns
-    for row in range(start - bool(has_names and above)):
-        if sum(map(is_number, grid.rows[row])) > max(1, len(grid.rows[row]) // 2):
+    for row in range(start):
+        if not _is_heading(grid.rows[row], firsts):
             raise grid.error(row, f"must be a row of {width} numbers, like the others")
-    if square and has_names and above[-len(firsts) :] != firsts and sorted(above[-len(firsts) :]) == sorted(firsts):
+    if square and not has_names and len(firsts) == width + 1 and _is_numbering(body.rows[0]):
+        body = body.after(1)  # numbered columns
+    if square and has_names and column_names != firsts and sorted(column_names) == sorted(firsts):
         raise InputError("the rows and the columns have the same names in different orders: sort them alike")
     cells = [row[has_names:] for row in body.rows]
     for row, values in enumerate(cells):

@@ -13,12 +13,12 @@ from typing import Any
 from ..errors import InputError, IsowalkError, brief
 
 NUMBER = re.compile(
-    r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?|[+-]?\d+/\d+|[+-]?(nan|inf|infinity)",
+    r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?|[+-]?\d+/\d+|[+-]?(nan|inf|infinity)",
     re.IGNORECASE | re.ASCII,
 )
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 QUOTED = re.compile(r'"[^"]*"')
-DECIMAL_COMMA_ROW = re.compile(r"[^\s,]+(,\d\S*)?( +[^\s,]+(,\d\S*)?)* +[+-]?\d+,\d\S*( +[^\s,]+)*")
+SEPARATING_COMMA = re.compile(r"(?<!\d),|,(?!\d)")
 
 
 @contextmanager
@@ -62,12 +62,20 @@ def is_comment(line: str) -> bool:
     return line.lstrip().lstrip('"').startswith(("#", "%", "//"))
 
 
+def _has_decimal_commas(line: str) -> bool:
+    """As in `a b 1,5`, where spaces separate the cells."""
+    cells = line.split()
+    return (
+        len(cells) > 1 and not SEPARATING_COMMA.search(line) and all(is_number(cell) for cell in cells if "," in cell)
+    )
+
+
 def find_delimiter(lines: list[str]) -> str:
     """The separator that most of these lines hold; a space stands for any white space."""
     bare = [QUOTED.sub("x", line).strip(" ") for line in lines]
     for mark in "\t;,|":
         if 2 * sum(mark in line for line in bare) > len(bare):
-            if mark == "," and any(DECIMAL_COMMA_ROW.fullmatch(line) and line.count(" ") > 1 for line in bare):
+            if mark == "," and all(map(_has_decimal_commas, (line for line in bare[-5:] if mark in line))):
                 break
             return mark
     return " "

@@ -108,7 +108,9 @@ def _run(context: typer.Context, progress: Any) -> tuple[Any, dict[str, Any]]:
 
     target = _family(context, params["target"]) if instance is None else instance
     with _cluster(params["dask"]) as client:
-        options: dict[str, Any] = statistics | outcome.given(context, *RUN_OPTIONS) | ({"method": "trace"} if params["trace"] else {})
+        options: dict[str, Any] = (
+            statistics | outcome.given(context, *RUN_OPTIONS) | ({"method": "trace"} if params["trace"] else {})
+        )
         return run(
             sampler, target, rng=params["seed"], client=client, isolate=True, progress=progress, **options
         ), origin_of(sampler) | outcome.given(context, "source")

@@ -211,7 +211,9 @@ def test_a_family_with_shrinking_and_the_same_reports():
     assert nx.is_isomorphic(finding.instance.graph, nx.diamond_graph())
     assert "exactly 1/30" in finding.message
     iw.write_report(report, "r.html")
-    passed = iw.verify(lambda i, rng: iw.exact(i).sample(1, rng=rng)[0], iw.families.kdpps(3), method="trace", draws=100, rng=0)
+    passed = iw.verify(
+        lambda i, rng: iw.exact(i).sample(1, rng=rng)[0], iw.families.kdpps(3), method="trace", draws=100, rng=0
+    )
     assert (passed.verdict, passed.distance_bound) == ("pass", 0)
     assert iw.verify(wilson, DIAMOND, method="trace", draws=5).verdict == "inconclusive"
 

@@ -222,7 +222,7 @@ def trace(
     one_of("source", source, (None, *SOURCES))
     most = math.inf if branches is None else whole_number("branches", branches, 1)
     limits = (
-        number_between("seconds", seconds, 0, math.inf),
+        None if seconds is None else number_between("seconds", seconds, 0, math.inf),
         most,
         number_between("precision", precision, 0, 1, low_allowed=True),
     )
