@@ -13,7 +13,8 @@ import isowalk as iw
 
 PAST_LIMITS = """
 import numpy as np, scipy.sparse, isowalk as iw, workloads
-grid, big = iw.SpanningTrees.from_edges(workloads.grid(300)), "%%MatrixMarket matrix coordinate real symmetric\\n{0} {0} 1\\n1 1 1\\n"
+grid = iw.SpanningTrees.from_edges(workloads.grid(300))
+big = "%%MatrixMarket matrix coordinate real symmetric\\n{0} {0} 1\\n1 1 1\\n"
 open("kernel.mtx", "w").write(big.format(10**6))
 open("graph.mtx", "w").write(big.format(10**10))
 points = iw.KDPP.from_function(workloads.gaussian_kernel, workloads.features(10**5, 2), 5)

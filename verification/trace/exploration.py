@@ -169,7 +169,7 @@ class _Explorer:
                     self.masses[outcome] += run.chance
                     first = first or (run, outcome, error)
                 if pending <= precision:  # a little more often finishes a finite tree
-                    enough = min(enough, self.runs + 200)
+                    enough = min(enough, self.runs + 40)
             for _ in range(FEWEST_REPLAYS - self.runs if first else 0):
                 self._replay(*first)  # type: ignore[misc]
 
@@ -217,7 +217,8 @@ def trace(
 
     `source` is "random" if the sampler wants a `random.Random` and "numpy" for a Generator; by default, the
     first that can be followed. Exploring stops at `seconds` or `branches`, or soon after the mass left is
-    below `precision`. By default it stops after 6 s if under 0.001 is left by then, and else after 40 s. Raises `CannotTraceError` rather than guess.
+    below `precision`. By default it stops after 6 s if under 0.001 is left by then, and else after 40 s.
+    Raises `CannotTraceError` rather than guess.
     """
     one_of("source", source, (None, *SOURCES))
     most = math.inf if branches is None else whole_number("branches", branches, 1)
