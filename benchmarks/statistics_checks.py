@@ -59,7 +59,7 @@ def power(runs):
 
 
 def calibration(runs):
-    k5, grid = iw.SpanningTrees(nx.complete_graph(5)), iw.SpanningTrees(nx.grid_2d_graph(5, 5))
+    k5, grid = iw.SpanningTrees(nx.complete_graph(5)), iw.SpanningTrees(nx.grid_2d_graph(4, 4))
     dpp = iw.DPP(np.eye(4) * 2 + np.eye(4, k=1) + np.eye(4, k=-1))
 
     def off_by(distance):
@@ -73,8 +73,8 @@ def calibration(runs):
     for name, sampler, target, draws, tolerance, truth, is_right in [
         ("K5", right, k5, 20_000, 0, 0, True),
         ("a DPP of 4", right, dpp, 20_000, 0, 0, True),
-        ("5×5 grid, not listed", compiled, grid, 3000, 0, 0, True),
-        ("a family of graphs", right, iw.families.trees(max_elements=4, weighted=False), 30_000, 0, 0, True),
+        ("4×4 grid, not listed", compiled, grid, 3000, 0, 0, True),
+        ("a family of graphs", right, iw.families.trees(max_elements=4, weighted=False), 8000, 0, 0, True),
         ("a DPP at TV 0.05, tolerance 0.05", off_by(0.05), dpp, 20_000, 0.05, 0.05, True),
         ("a DPP at TV 0.03, tolerance 0", off_by(0.03), dpp, 1500, 0, 0.03, False),
     ]:

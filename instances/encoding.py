@@ -7,10 +7,11 @@ import numpy as np
 from .base import Instance
 from .dpps import DPP, KDPP
 from .errors import InputError, IsowalkError, brief, one_of
+from .graphs import label_from_json
 from .numbers import Numbers
 from .oracles import Bases
 from .tables import Table
-from .trees import SpanningTrees, label_from_json
+from .trees import SpanningTrees
 
 
 def _matrix(data: dict[str, Any], name: str) -> Any:

@@ -138,6 +138,7 @@ def replay(path: str | PathLike[str], sampler: Any = None, **options: Any) -> Re
         return self_check(instance, alpha=options["alpha"], rng=options["rng"])
     if sampler is None and "samples" in origin:
         reading_options: dict[str, Any] = {
+            "rng": options["rng"],
             "one_based": origin.get("one_based") is True,
             "blank_lines": origin.get("blank_lines"),
         }

@@ -82,7 +82,7 @@ class Report:
     verdict: str
     findings: list[Finding]
     draws: int
-    seed: int | None
+    seed: int
     alpha: float
     tolerance: float
     subject: str
@@ -153,10 +153,9 @@ class Report:
 
     @property
     def facts(self) -> str:
-        seed = "" if self.seed is None else f", seed {self.seed}"
         tolerance = f", tolerance {self.tolerance:g}" if self.tolerance else ""
         effort, risk = ("branches", "traced") if self.is_traced else ("draws", f"α = {self.alpha:g}")
-        return f"{self.draws:,} {effort}, {self.seconds:.1f} s, {risk}{tolerance}{seed}"
+        return f"{self.draws:,} {effort}, {self.seconds:.1f} s, {risk}{tolerance}, seed {self.seed}"
 
     @property
     def headline(self) -> str:

@@ -11,7 +11,7 @@ from scipy.special import bdtr, bdtrc
 from ..instances import InputError, Instance
 from ..instances.errors import brief
 from ..instances.files.text import find_delimiter, is_comment, parsing, read_json, split_cells, without_remark
-from ..instances.trees import label_from_json
+from ..instances.graphs import label_from_json
 from ..reference import exact
 from .engine.draw_text import parse_draw
 from .engine.draws import Decoder

@@ -1,8 +1,9 @@
 """`verify_samples`: the same trial, on draws that were made already."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
+from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -10,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from ..instances import InputError, Instance
+from ..instances import InputError, Instance, Seed
 from ..instances.base import require_instance
 from ..instances.errors import brief, number_between, one_of
 from ..instances.files.text import reading
-from .engine.campaign import largest_batch
+from .engine.campaign import largest_batch, seed_from
 from .engine.draws import Decoder, snapshot
 from .engine.probe import Probe
 from .engine.verdict import judge
@@ -41,8 +42,8 @@ def _shifted(draws: Any) -> Iterator[Any]:
         yield [item - 1 if type(item) in (int, float) else item for item in draw] if isinstance(draw, list) else draw
 
 
-def _examined(instance: Instance, draws: Any, alpha: float, tolerance: float) -> Probe:
-    probe, decoder = Probe(instance, oracle_for, tolerance, alpha), Decoder(instance)
+def _examined(instance: Instance, alpha: float, tolerance: float, seed: int, draws: Any) -> Probe:
+    probe, decoder = Probe(instance, oracle_for, tolerance, alpha, entropy=(seed,)), Decoder(instance)
     for batch in _batches(draws, largest_batch(instance)):
         probe.add(decoder.decode(batch))
         if probe.finding:
@@ -50,7 +51,7 @@ def _examined(instance: Instance, draws: Any, alpha: float, tolerance: float) ->
     return probe
 
 
-def _is_numbered_from_one(instance: Instance, draws: Any, alpha: float, tolerance: float) -> bool:
+def _is_numbered_from_one(instance: Instance, draws: Any, examine: Callable[[Any], Probe]) -> bool:
     """For draws that failed as they stand: 0 never occurs, and either n does or they fit when shifted."""
     highest = 0
     for draw in map(snapshot, draws):
@@ -59,7 +60,7 @@ def _is_numbered_from_one(instance: Instance, draws: Any, alpha: float, toleranc
         ):
             return False
         highest = max([highest, *draw])
-    return highest == instance.n or (highest > 0 and not _examined(instance, _shifted(draws), alpha, tolerance).finding)
+    return highest == instance.n or (highest > 0 and not examine(_shifted(draws)).finding)
 
 
 def verify_samples(
@@ -70,11 +71,12 @@ def verify_samples(
     tolerance: float = 0.0,
     one_based: bool = False,
     blank_lines: str | None = None,
+    rng: Seed = None,
 ) -> Report:
     """Judge draws, given in the order that they were made, or the file that holds them.
 
     `one_based` reads elements numbered from 1. `blank_lines` is "empty" or "skip", for a text file of draws
-    that may be empty.
+    that may be empty. `rng` matters only beyond a table, where the draws are paired with our own.
     """
     began, instance = time.monotonic(), require_instance(instance)
     alpha, tolerance = (
@@ -88,9 +90,10 @@ def verify_samples(
     with reading(path) if path else nullcontext():
         draws = read_draws(path, instance, blank_lines, one_based) if path else samples
         draws = np.asarray(draws) if hasattr(draws, "__array__") else draws
-        probe = _examined(instance, _shifted(draws) if one_based else draws, alpha, tolerance)
+        examine = partial(_examined, instance, alpha, tolerance, seed := seed_from(rng))
+        probe = examine(_shifted(draws) if one_based else draws)
         can_reread = not one_based and not isinstance(draws, Iterator)
-        if probe.finding and can_reread and _is_numbered_from_one(instance, draws, alpha, tolerance):
+        if probe.finding and can_reread and _is_numbered_from_one(instance, draws, examine):
             raise InputError(
                 f"the elements seem to be numbered from 1, and isowalk numbers them from 0 to {instance.n - 1}: "
                 "--one-based (one_based=True) reads them so"
@@ -99,5 +102,5 @@ def verify_samples(
     notes += probe.trial.oracle.law.notes if probe.trial and probe.trial.oracle.law else ()
     findings, subject = [probe.finding] if probe.finding else [], str(path or "the draws")
     return Report(
-        verdict, findings, probe.draws, None, alpha, tolerance, subject, time.monotonic() - began, coverage, [], notes
+        verdict, findings, probe.draws, seed, alpha, tolerance, subject, time.monotonic() - began, coverage, [], notes
     )

@@ -9,7 +9,7 @@ is measured, not proved.
 import numpy as np
 
 from ...instances import Array
-from ...instances.trees import components
+from ...instances.graphs import components
 from ..algebra import subtract
 from ..compiler import compiled, compiled_sum
 from ..streams import U64, new_key, stream, uniform

@@ -5,7 +5,6 @@ A run may be abandoned for taking too many steps without biasing the runs that a
 steps are the cycles' lengths plus |V| - 1, so their number is independent of the tree.
 """
 
-import heapq
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +15,7 @@ from ...instances.base import read_only
 from ..compiler import compiled, compiled_step
 from ..method import Method
 from ..streams import ALIAS, U64, State, below, from_alias, make_alias, stream
+from .bottleneck import least_steps
 from .graph import Graph
 
 NO_WEIGHTS = read_only(np.zeros(0))
@@ -142,18 +142,7 @@ class Wilson(Method):
 
     @cached_property
     def least_steps(self) -> float:
-        """A lower bound on the mean number of steps from one of the roots, which exposes bottlenecks.
-
-        That mean is the trace of L⁻¹D, so it is at least Σ d·f² / Σ w·(Δf)² for any f that is 0 at the root.
-        Here f is the distance in resistances, cut off at several heights lest a few outliers hide the rest.
-        """
-        graph = self._graph
-        distances = _distances(*self._arrays[:2], graph.ends, graph.weights, self._roots[0])
-        order = np.argsort(distances)
-        volume = np.cumsum(self._degrees[order])
-        heights = distances[order[np.searchsorted(volume, volume[-1] * np.array([0.3, 0.6, 0.8, 0.95, 1]))]]
-        potentials = (np.minimum(distances, height) / height for height in set(heights.tolist()) - {0})
-        return max((self._degrees @ f**2 / _energy(graph.ends, graph.weights, f) for f in potentials), default=0.0)
+        return least_steps(self._graph, self._arrays[0], self._arrays[1], self._degrees, self._roots[0])
 
     def fill(self, out: Array, key: Array, first: int, stop: Array) -> None:
         done = self.attempt(out, key, first, stop, 10**7 + 1000 * self.width)
@@ -165,28 +154,3 @@ class Wilson(Method):
                     f"Wilson's walk needs over {max(self.least_steps, HOPELESS_STEPS):.0e} steps to cross this "
                     'graph\'s bottleneck: use method="auto" or "up-down"'
                 )
-
-
-@compiled
-def _distances(offsets: Array, edges: Array, ends: Array, weights: Array, root: int) -> Array:
-    """Dijkstra's algorithm, on the arrays at hand: scipy's would add up parallel edges' lengths."""
-    distances = np.full(len(offsets) - 1, np.inf)
-    distances[root] = 0
-    heap = [(0.0, np.int64(root))]
-    while heap:
-        distance, vertex = heapq.heappop(heap)
-        if distance == distances[vertex]:
-            for edge in edges[offsets[vertex] : offsets[vertex + 1]]:
-                other, further = ends[edge, 0] + ends[edge, 1] - vertex, distance + 1 / weights[edge]
-                if further < distances[other]:
-                    distances[other] = further
-                    heapq.heappush(heap, (further, other))
-    return distances
-
-
-@compiled
-def _energy(ends: Array, weights: Array, potentials: Array) -> float:
-    total = 1e-300
-    for edge in range(len(ends)):
-        total += weights[edge] * (potentials[ends[edge, 0]] - potentials[ends[edge, 1]]) ** 2
-    return total

@@ -8,8 +8,9 @@ import numpy as np
 
 from ..base import Array
 from ..errors import InputError
+from ..graphs import components, number_vertices
 from ..numbers import Numbers
-from ..trees import SpanningTrees, components, number_vertices
+from ..trees import SpanningTrees
 from .options import Options
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, brief
-from ..trees import SpanningTrees, label_from_json
+from ..graphs import label_from_json
+from ..trees import SpanningTrees
 from .edges import trees_from_file
 from .options import Options
 from .text import is_number, parsing, read_text

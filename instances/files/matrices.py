@@ -11,9 +11,9 @@ import numpy as np
 from ..base import Instance
 from ..dpps import DPP, KDPP
 from ..errors import InputError, TooLargeError
+from ..graphs import adjacency_edges, entry_edges
 from ..kernels import LARGEST_MATRIX, require_dense_size
 from ..numbers import Numbers
-from ..trees import adjacency_edges, entry_edges
 from .edge_lists import as_labels
 from .edges import trees_from_file, trees_from_positions
 from .options import Options

@@ -99,6 +99,6 @@ def print_listing(entries: dict[str, str], title: str, as_json: bool) -> None:
 def element_labels(instance: "Instance") -> list[Any] | None:
     """For a graph, each element's pair of vertex labels."""
     from ..instances import SpanningTrees
-    from ..instances.trees import label_to_json
+    from ..instances.graphs import label_to_json
 
     return [label_to_json(pair) for pair in instance.labelled_edges] if isinstance(instance, SpanningTrees) else None

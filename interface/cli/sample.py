@@ -40,7 +40,7 @@ def sample(
         edges = common.element_labels(instance) if pairs or as_json else None
         if pairs and edges is None:
             raise InputError("--pairs needs a graph")
-        seed = secrets.randbits(32) if seed is None else seed
+        is_seeded, seed = seed is not None, secrets.randbits(32) if seed is None else seed
         sampler = Sampler(instance, method, tolerance=tolerance, bound=bound, rng=seed)
         names = [json.dumps(edge) for edge in edges or ()] if pairs else list(map(str, range(instance.n)))
         is_bracketed = as_json or pairs
@@ -68,6 +68,6 @@ def sample(
             }
             facts |= {"description": sampler.description, "n": instance.n, "k": instance.k, "edges": edges}
             print(("" if size else opening) + "], " + json.dumps(facts)[1:])
-        else:
+        elif not is_seeded or sampler.guarantee != "exact" or sampler.rounding > 1e-9:  # else there is nothing to add
             sys.stdout.flush()
             common.tell(f"{sampler.description} (seed {seed})")

@@ -89,7 +89,7 @@ def _run(context: typer.Context, progress: Any) -> tuple[Any, dict[str, Any]]:
             raise InputError("give a sampler or --samples, not both")
         _refuse(context, (*RUN_OPTIONS, "dask", "trace"), "does not go with --samples")
         reading = outcome.given(context, *FILE_OPTIONS)
-        return verify_samples(instance, params["samples"], **statistics, **reading), {
+        return verify_samples(instance, params["samples"], **statistics, **reading, rng=params["seed"]), {
             "samples": str(params["samples"]),
             **reading,
         }

@@ -167,6 +167,13 @@ def test_too_few_draws_are_inconclusive(target):
         iw.assert_correct(right, target, draws=100, rng=0)
 
 
+def test_a_list_shares_an_odd_budget_and_every_member_is_judged():
+    report = iw.verify(right, [DIAMOND, DOUBLED], draws=3001, rng=0)
+    assert (report.verdict, len(report.coverage)) == ("pass", 2)
+    (finding,) = iw.verify(random_kruskal, [iw.SpanningTrees.from_edges(TRIANGLE_EDGES), DOUBLED], rng=0).findings
+    assert finding.instance == DOUBLED
+
+
 def test_beyond_enumeration_a_pass_claims_only_elements_and_pairs():
     report = iw.verify(compiled, GRID, draws=2000, rng=0)
     assert (report.verdict, report.distance_bound) == ("pass", None)

@@ -75,6 +75,7 @@ class Campaign:
 
     def allow(self, share: float) -> None:
         """Let what follows spend up to this share of the whole budget."""
+        share = min(share, 1.0)
         self._most_draws, self._most_seconds = share * self.settings.draws, share * self.settings.seconds
         self.is_late = False
 
@@ -104,7 +105,7 @@ class Campaign:
         for probe, target in plan:
             most = min(largest_batch(probe.instance), math.inf if self.runner.source.is_batch else 2048)
             taken = probe.draws
-            while taken < target and left >= 1:
+            while min(target - taken, left) >= 1:
                 # Batches grow with the draws, so a test is read every few percent and few draws are wasted.
                 wanted = max(self._first_batch, taken // (8 if probe.threshold < math.inf and taken < 2**17 else 1))
                 size = int(min(wanted, most, left, target - taken))

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from ...instances.trees import label_from_json
+from ...instances.graphs import label_from_json
 
 CELL = re.compile(r"[^\s,;|\[\](){}\"]+")
 DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from ...instances import DPP, KDPP, Array, Bases, InputError, Instance, SpanningTrees, Table
+from ...instances.graphs import components
 from ...instances.kernels import FeatureKernel, MatrixKernel
 from ...instances.numbers import Numbers
-from ...instances.trees import components
 from .graphs import as_trees
 
 Maker = Callable[[], Instance]

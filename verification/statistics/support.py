@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...instances import DPP, KDPP, Array, Instance, SpanningTrees
+from ...instances.graphs import components
 from ...instances.kernels import FeatureKernel, FunctionKernel, unit_diagonal, unit_rows
-from ...instances.trees import components
 from ...reference import ExactLaw
 
 NEARLY_SINGULAR = 1e-10

@@ -1,0 +1,125 @@
+"""Graphs as arrays: vertex numbers, components, and the edges of an adjacency matrix."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from .base import Array
+from .errors import InputError, brief
+from .numbers import Numbers
+
+Labels = Sequence[Hashable]
+
+
+def components(vertex_count: int, edges: Array) -> Array:
+    """For each vertex, the smallest vertex of its connected component."""
+    root = np.arange(vertex_count)
+    first, second = edges[:, 0], edges[:, 1]
+    # Hooking and pointer jumping: unlike scipy's routine it has no set-up cost on tiny graphs.
+    while len(first):
+        np.minimum.at(root, np.maximum(first, second), np.minimum(first, second))
+        while ((above := root[root]) != root).any():
+            root = above
+        first, second = root[first], root[second]
+        apart = first != second
+        first, second = first[apart], second[apart]
+    return root
+
+
+def scattered(edges: Array, vertex_count: int) -> Array:
+    """About ten edges a vertex, taken from all over a list that has far more."""
+    return edges[np.arange(10 * vertex_count) * 2654435761 % len(edges)] if len(edges) > 30 * vertex_count else edges
+
+
+def _is_integer(label: object) -> bool:
+    return type(label) is int or (isinstance(label, Integral) and not isinstance(label, bool))
+
+
+def number_vertices(edges: Any, vertices: Iterable[Hashable] | None) -> tuple[Labels, Array, Array | None]:
+    """The labels, the edges as positions, and the order in which the vertices were given.
+
+    Labels that are just 0..|V|-1 are their own positions, so a pair never has two readings.
+    """
+    if isinstance(edges, np.ndarray) and edges.dtype.kind in "iu" and edges.shape[1:] == (2,) and vertices is None:
+        numbered = edges.astype(np.int64, copy=False)
+        # Read as unsigned, a negative label is huge, so one pass bounds both ends.
+        count = int(numbered.view(np.uint64).max(initial=0)) + 1
+        few = scattered(numbered, count)
+        if count <= edges.size and any(np.bincount(part.ravel(), minlength=count).all() for part in (few, numbered)):
+            return range(count), numbered, None
+        labels, positions = np.unique(edges, return_inverse=True)
+        return tuple(labels.tolist()), positions.reshape(-1, 2), None
+    try:
+        pairs = edges.tolist() if isinstance(edges, np.ndarray) else list(edges)
+        odd = next((pair for pair in pairs if isinstance(pair, str) or len(pair) != 2), None)
+        ends = [end for pair in pairs for end in pair]
+        given: list[Any] = list(dict.fromkeys(ends if vertices is None else vertices))
+    except TypeError:
+        raise InputError(f"edges={brief(edges)} must be pairs of hashable vertex labels") from None
+    if odd is not None:
+        raise InputError(f"the edge {brief(odd)} must be a pair of vertices; give weights with weights=")
+    ordered = given
+    if all(map(_is_integer, given)):
+        ordered = given = [int(label) for label in given]
+        if vertices is None:
+            ordered = given = sorted(given)
+        elif set(given) == set(range(len(given))):
+            ordered = sorted(given)
+    position = {label: index for index, label in enumerate(ordered)}
+    try:
+        numbered = np.array([position[end] for end in ends], dtype=np.int64).reshape(-1, 2)
+    except KeyError as error:
+        raise InputError(f"an edge ends at {brief(error.args[0])}, which is not among the vertices") from None
+    return tuple(ordered), numbered, None if ordered == given else np.array(given)
+
+
+def adjacency_edges(matrix: Any) -> tuple[int, Array, Numbers]:
+    """The vertex count, edges and weights of a symmetric matrix, dense or sparse."""
+    if hasattr(matrix, "tocoo"):
+        entries = matrix.tocsr(copy=True)
+        entries.sum_duplicates()
+        entries.eliminate_zeros()
+        entries = entries.tocoo()
+        return entry_edges(entries.shape, entries.row, entries.col, Numbers(entries.data, "the adjacency matrix"))
+    dense = Numbers(matrix, "the adjacency matrix")
+    if dense.floats.ndim != 2:
+        raise InputError(f"{brief(matrix)} must be a networkx graph or a square adjacency matrix")
+    rows, columns = np.nonzero(dense.floats)
+    return entry_edges(dense.floats.shape, rows, columns, dense[rows, columns])
+
+
+def entry_edges(shape: tuple[int, ...], rows: Array, columns: Array, values: Numbers) -> tuple[int, Array, Numbers]:
+    """As `adjacency_edges`, from the distinct non-zero entries."""
+    if shape[0] != shape[1]:
+        raise InputError(
+            f"an adjacency matrix must be square, not {shape[0]}×{shape[1]}; for a list of edges use from_edges"
+        )
+    rows, columns = rows.astype(np.int64), columns.astype(np.int64)
+    keys, mirrored = rows * shape[0] + columns, columns * shape[0] + rows
+    order = np.argsort(keys, kind="stable")
+    partner = order[np.minimum(np.searchsorted(keys[order], mirrored), len(keys) - 1)]
+    opposite = np.where(keys[partner] == mirrored, values.floats[partner], 0)
+    unequal = abs(values.floats - opposite) > 64 * values.precision * abs(opposite)
+    if unequal.any():
+        at = int(np.argmax(unequal))
+        raise InputError(
+            f"the adjacency matrix is not symmetric: entry ({rows[at]}, {columns[at]}) is "
+            f"{values.floats[at]:g} but ({columns[at]}, {rows[at]}) is {opposite[at]:g}"
+        )
+    upper = order[(rows <= columns)[order]]
+    return shape[0], np.column_stack([rows[upper], columns[upper]]), values[upper]
+
+
+def label_to_json(label: Any) -> Any:
+    """Tuples become lists; a label that JSON cannot hold becomes its repr."""
+    if isinstance(label, np.generic):
+        label = label.item()
+    if isinstance(label, tuple):
+        return [label_to_json(part) for part in label]
+    return label if isinstance(label, str | int) or (isinstance(label, float) and np.isfinite(label)) else repr(label)
+
+
+def label_from_json(label: Any) -> Hashable:
+    return tuple(map(label_from_json, label)) if isinstance(label, list) else label
