@@ -1,5 +1,6 @@
 """Seconds and peak memory of whole commands and calls, each in a new process, at a usual size and ten times that."""
 
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -12,8 +13,12 @@ import workloads
 from timing import print_table
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
-PRELUDE = f"import sys; sys.path += {[str(EXAMPLES), str(Path(__file__).resolve().parent)]}; import isowalk as iw, networkx as nx, samplers, workloads; "
+PRELUDE = (
+    f"import sys; sys.path += {[str(EXAMPLES), str(Path(__file__).resolve().parent)]}; import isowalk as iw, "
+    "networkx as nx, samplers, workloads; "
+)
 NETWORKX = "lambda instance, rng: nx.random_spanning_tree(instance.graph, 'weight', seed=rng)"
+TRIANGLE = "iw.SpanningTrees.from_edges(workloads.complete(3), [1, 2, 4])"
 COMMANDS = [
     "--help",
     "exact map-100.csv",
@@ -38,8 +43,8 @@ COMMANDS = [
 ]
 CALLS = {
     "trace: Kruskal on the diamond": "iw.trace(samplers.random_kruskal, iw.named('diamond'))",
-    "trace: networkx on the diamond": f"assert iw.trace({NETWORKX}, iw.named('diamond'), 'random').distance.upper < 1e-12",
-    "trace: Wilson on a weighted triangle": "iw.trace(samplers.wilson, iw.SpanningTrees.from_edges(workloads.complete(3), [1, 2, 4]))",
+    "trace: networkx on the diamond": f"assert iw.trace({NETWORKX}, iw.named('diamond')).distance.upper < 1e-12",
+    "trace: Wilson on a weighted triangle": f"iw.trace(samplers.wilson, {TRIANGLE})",
     "networkx backend, 300×300 grid": "nx.random_spanning_tree(nx.grid_2d_graph(300, 300), backend='isowalk')",
 }
 
@@ -57,7 +62,13 @@ def write_files():
 
 def measure(command, **environment):
     began = time.perf_counter()
-    process = subprocess.Popen(command, shell=isinstance(command, str), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | environment)
+    process = subprocess.Popen(
+        command,
+        shell=isinstance(command, str),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | environment,
+    )
     _, status, usage = os.wait4(process.pid, 0)
     return f"{time.perf_counter() - began:.1f}" + " (failed)" * bool(status), f"{usage.ru_maxrss / 1000:,.0f}"
 
@@ -67,14 +78,21 @@ def rows(only):
         line = f"{sys.executable} -m isowalk {command}"
         if command in ("verify", COMMANDS[5]):
             yield f"`isowalk {command}`, first time", *measure(line, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir="."))
+        if command.startswith(("sample", "study")) and "0000" not in command:
+            measure(line)  # compiles what it needs
         yield f"`isowalk {command}`", *measure(line)
     if only in "pytest":
         yield "`pytest test_gate.py`", *measure(f"{sys.executable} -m pytest test_gate.py")
-    yield from ((name, *measure([sys.executable, "-c", PRELUDE + code])) for name, code in CALLS.items() if only in name)
+    yield from (
+        (name, *measure([sys.executable, "-c", PRELUDE + code])) for name, code in CALLS.items() if only in name
+    )
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        write_files()
+        # In a process of its own, or every child's peak memory would start from this one's.
+        writer = multiprocessing.Process(target=write_files)
+        writer.start()
+        writer.join()
         print_table(["Job", "Seconds", "Peak MB"], rows("".join(sys.argv[1:])))

@@ -35,6 +35,10 @@ def _build(data: dict[str, Any]) -> Instance:
         case "dpp":
             return DPP.from_marginal_kernel(_matrix(data, "K")) if "K" in data else DPP(_matrix(data, "L"))
         case "bases":
+            if "field" not in data and not set(Numbers(_matrix(data, "matrix"), "matrix").exact) <= {0, 1}:
+                raise InputError(
+                    'the matrix is not all 0 and 1, so give its "field": a prime, or null for the rationals'
+                )
             return Bases(_matrix(data, "matrix"), data.get("field", 2))
     sets = list(map(tuple, data["sets"]))
     if len(set(sets)) < len(sets):

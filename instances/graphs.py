@@ -42,6 +42,7 @@ def number_vertices(edges: Any, vertices: Iterable[Hashable] | None) -> tuple[La
 
     Labels that are just 0..|V|-1 are their own positions, so a pair never has two readings.
     """
+    edges = edges.to_numpy() if hasattr(edges, "to_numpy") else edges
     if isinstance(edges, np.ndarray) and edges.dtype.kind in "iu" and edges.shape[1:] == (2,) and vertices is None:
         numbered = edges.astype(np.int64, copy=False)
         # Read as unsigned, a negative label is huge, so one pass bounds both ends.
@@ -57,7 +58,7 @@ def number_vertices(edges: Any, vertices: Iterable[Hashable] | None) -> tuple[La
         ends = [end for pair in pairs for end in pair]
         given: list[Any] = list(dict.fromkeys(ends if vertices is None else vertices))
     except TypeError:
-        raise InputError(f"edges={brief(edges)} must be pairs of hashable vertex labels") from None
+        raise InputError(f"edges={brief(edges)} must be pairs of hashable labels; give weights with weights=") from None
     if odd is not None:
         raise InputError(f"the edge {brief(odd)} must be a pair of vertices; give weights with weights=")
     ordered = given

@@ -4,6 +4,7 @@ import math
 import re
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -60,15 +61,28 @@ def _clamped(value: Any) -> float:
     return number
 
 
+def _floats(values: list[Any], any_size: bool) -> Array:
+    convert = _clamped if any_size else _float
+    if set(map(type, values)) == {str}:  # as from a file: only a zero or an overflow needs a second look
+        with suppress(ValueError):
+            floats = np.array(list(map(float, values)))
+            for index in np.flatnonzero((floats == 0) | np.isinf(floats)).tolist():
+                floats[index] = 0 if values[index] == "0" else convert(values[index])
+            return floats
+    return np.array(list(map(convert, values)))
+
+
 def _as_array(values: Any, name: str) -> Array:
     try:
+        if isinstance(values, dict | set):
+            raise ValueError
         array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
         # numpy would turn the floats of a mixed list into text, and its long integers into floats.
         kind = array.dtype.kind if isinstance(values, list | tuple) else ""
         if kind == "U" or (kind == "f" and (abs(array) >= LARGEST_EXACT_INTEGER).any()):
             array = np.array(values, dtype=object)
     except ValueError:
-        raise InputError(f"{name} must be a rectangular array of numbers, not {brief(values)}") from None
+        raise InputError(f"{name} must be a list or a rectangular array of numbers, not {brief(values)}") from None
     if array.dtype.kind == "c":
         if array.imag.any():
             value = array[array.imag != 0].flat[0]
@@ -96,13 +110,17 @@ class Numbers(Frozen):
             floats = array.astype(float, copy=False)
             lossless = kind == "f" or not (abs(floats) >= LARGEST_EXACT_INTEGER).any()
         else:
-            floats = np.array(list(map(_clamped if any_size else _float, array.ravel().tolist()))).reshape(array.shape)
+            floats = _floats(array.ravel().tolist(), any_size).reshape(array.shape)
             lossless = False
         if not np.isfinite(floats).all():
             index = int(np.argmin(np.isfinite(floats)))
             place = ", ".join(map(str, np.unravel_index(index, array.shape)))
             value = array.ravel()[index : index + 1].tolist()[0]
-            rule = "a real number, not NaN" if np.isnan(floats.flat[index]) else "finite and in the range of floats"
+            rule = (
+                "a real number: an integer, a fraction, a float other than NaN, or text that spells one"
+                if np.isnan(floats.flat[index])
+                else "finite and in the range of floats"
+            )
             raise InputError(
                 f"{describe(index) if describe else f'{name}[{place}]'} is {brief(value)}: it must be {rule}"
             )

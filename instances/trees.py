@@ -29,6 +29,13 @@ def _graph_weights(graph: Any, weight: str | None) -> list[Any] | None:
     return [data.get(weight, 1) for _, _, data in rows]
 
 
+def _placed(labels: Labels, edges: Array) -> tuple[Labels, Array]:
+    """Labels that are a shuffle of 0..|V|-1 become their own positions, as in `number_vertices`."""
+    if not isinstance(labels, range) and set(labels) == set(range(len(labels))):
+        return range(len(labels)), np.array(labels, np.int64)[edges]
+    return labels, edges
+
+
 class SpanningTrees(Instance):
     """Spanning trees, each with probability proportional to the product of its edges' weights.
 
@@ -53,7 +60,11 @@ class SpanningTrees(Instance):
             self._build(*number_vertices(list(graph.edges()), graph), _graph_weights(graph, weight))
         else:
             count, edges, weights = adjacency_edges(graph)
-            self._build(range(count), edges, None, None if weight is None else weights)
+            self._build(
+                *(_placed(tuple(graph.index), edges) if hasattr(graph, "iloc") else (range(count), edges)),
+                None,
+                None if weight is None else weights,
+            )
 
     @classmethod
     def from_edges(
@@ -67,11 +78,8 @@ class SpanningTrees(Instance):
     @classmethod
     def from_positions(cls, labels: Labels, edges: Array, weights: Any) -> "SpanningTrees":
         """Element i joins the vertices at the two positions `edges[i]` of `labels`."""
-        if not isinstance(labels, range):
-            ordered, moved, _ = number_vertices([(label, label) for label in labels], labels)
-            labels, edges = ordered, moved[:, 0][edges]
         instance = object.__new__(cls)
-        instance._build(labels, edges, None, weights)
+        instance._build(*_placed(labels, edges), None, weights)
         return instance
 
     def _build(self, labels: Labels, edges: Array, insertion_order: Array | None, weights: Any) -> None:

@@ -154,7 +154,7 @@ class Report:
     @property
     def facts(self) -> str:
         tolerance = f", tolerance {self.tolerance:g}" if self.tolerance else ""
-        effort, risk = ("branches", "traced") if self.is_traced else ("draws", f"α = {self.alpha:g}")
+        effort, risk = ("runs", "traced") if self.is_traced else ("draws", f"α = {self.alpha:g}")
         return f"{self.draws:,} {effort}, {self.seconds:.1f} s, {risk}{tolerance}, seed {self.seed}"
 
     @property

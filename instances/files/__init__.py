@@ -12,7 +12,7 @@ from ..numbers import Numbers
 from .edge_lists import is_networkx_edge_list, known_header, read_edge_list, read_networkx_edge_list
 from .graphs import read_gml, read_graphml, read_networkx_json
 from .matrices import from_matrix, read_matrix_market, read_numpy, text_matrix
-from .options import Options
+from .options import MATROID_FIELDS, Options
 from .text import Grid, read_json, read_text, reading
 
 
@@ -28,8 +28,9 @@ def read(
 ) -> Instance:
     """Read a graph or a kernel; the file's ending gives its format.
 
-    `k` makes a matrix the kernel of a k-DPP. `kind` is "edges", "adjacency", "kernel", "marginal-kernel" or
-    "features", for a table that could be several. `weight` names the edge attribute or column of weights, and
+    `k` makes a matrix the kernel of a k-DPP. `kind` is "edges", "adjacency", "kernel", "marginal-kernel",
+    "features", "binary-matroid", "ternary-matroid" or "rational-matroid", for a table that could be several.
+    `weight` names the edge attribute or column of weights, and
     `unweighted` ignores them all. `reverse_edges` is "merge" or "keep", for edges listed in both directions.
     `largest_component` drops the rest of a disconnected graph.
     """
@@ -47,6 +48,8 @@ def read(
                 return read_graphml(file, _for_graph(options))
             case ".gml":
                 return read_gml(file, _for_graph(options))
+            case ".gexf" | ".sif" | ".net" | ".dot" | ".gv" as ending:
+                raise InputError(f"{ending} files are not read: export the graph as GraphML or as a CSV edge list")
             case ".xlsx" | ".xls" | ".ods" | ".gz" | ".zip" | ".pkl" | ".pickle" | ".gpickle" as ending:
                 raise InputError(
                     f"{ending} files are not read: save the graph or kernel as CSV or another listed format"
@@ -55,7 +58,7 @@ def read(
 
 
 def _for_graph(options: Options) -> Options:
-    if options.wants_kernel:
+    if options.wants_matrix:
         raise InputError("the file holds a graph, but --k and --kind ask for a kernel matrix")
     return options
 
@@ -92,7 +95,7 @@ def _read_table(text: str, options: Options) -> Instance:
     if is_networkx_edge_list(text):
         return read_networkx_edge_list(text, _for_graph(options))
     grid = Grid.from_text(text)
-    if options.wants_kernel or options.kind == "adjacency" or (options.kind is None and _looks_like_matrix(grid)):
-        matrix, names = text_matrix(grid, square=options.kind != "features")
+    if options.wants_matrix or options.kind == "adjacency" or (options.kind is None and _looks_like_matrix(grid)):
+        matrix, names = text_matrix(grid, square=options.kind not in ("features", *MATROID_FIELDS))
         return from_matrix(matrix, options, names)
     return read_edge_list(grid, options)

@@ -3,14 +3,17 @@
 import ast
 import re
 from collections.abc import Hashable
+from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from ..errors import InputError, brief
-from ..trees import SpanningTrees
+from ..trees import DisconnectedError, SpanningTrees
 from .edges import trees_from_file
 from .graphs import attribute_weights
 from .options import Options
-from .text import Grid, is_comment, is_number, parsing
+from .text import Grid, is_comment, is_number, is_numbering, parsing
 
 END_NAMES = [
     ("source", "target"), ("from", "to"), ("src", "dst"), ("src", "dest"), ("source", "destination"),
@@ -18,16 +21,26 @@ END_NAMES = [
     ("vertex1", "vertex2"), ("v1", "v2"), ("tail", "head"), ("start", "end"), ("fromnodeid", "tonodeid"),
 ]  # fmt: skip
 PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+WHOLE_FLOAT = re.compile(r"(0|[1-9][0-9]{0,14})(\.0)?|[0-9]\.[0-9]{18}e\+0[0-9]")  # as pandas and savetxt write one
 NETWORKX_LINE = re.compile(r"\s*(\(.*?\)|[^\s,;]+)[\s,;]+(\(.*?\)|[^\s,;]+)[\s,;]+(\{.*\})\s*")
 
 
 def as_labels(cells: list[str]) -> list[Hashable]:
-    """Integers if all are plainly that; otherwise text, so that `01` and `NA` stay what they are."""
-    return list(map(int, cells)) if all(map(PLAIN_INTEGER.fullmatch, set(cells))) else list(cells)
+    """Integers if all are plainly that, perhaps written as floats; otherwise text, so `01` and `NA` stay as they
+    are.
+    """
+    distinct = set(cells)
+    if all(map(PLAIN_INTEGER.fullmatch, distinct)):
+        return list(map(int, cells))
+    if all(WHOLE_FLOAT.fullmatch(cell) and float(cell) % 1 == 0 for cell in distinct):
+        return [int(float(cell)) for cell in cells]
+    return list(cells)
 
 
-def _pairs(ends: list[str]) -> list[tuple[Hashable, Hashable]]:
+def _pairs(ends: list[str]) -> Any:
     labels = as_labels(ends)
+    if labels and type(labels[0]) is int:
+        return np.array(labels, np.int64).reshape(-1, 2)
     return list(zip(labels[::2], labels[1::2], strict=True))
 
 
@@ -64,8 +77,9 @@ def read_networkx_edge_list(text: str, options: Options) -> SpanningTrees:
                 items = zip(mapping.keys, mapping.values, strict=True)
                 attributes.append({key.value: _attribute(value, match[3]) for key, value in items})
             ends += [match[1], match[2]]
-    pairs = _pairs(ends)
-    return trees_from_file(pairs, attribute_weights(pairs, attributes, options), options)
+    return trees_from_file(
+        _pairs(ends), attribute_weights(list(zip(ends[::2], ends[1::2], strict=True)), attributes, options), options
+    )
 
 
 def known_header(grid: Grid) -> tuple[int, int, int] | None:
@@ -103,11 +117,18 @@ def _is_title(row: list[str], grid: Grid) -> bool:
     return len(row) != grid.usual_width and known.isdisjoint(row[:2]) and not any(map(is_number, row[:2]))
 
 
+def _is_size_line(grid: Grid) -> bool:
+    first, rest = grid.rows[0], grid.rows[1:]
+    return first[1:] == [str(len(rest))] and first[0] == str(len({cell for row in rest for cell in row[:2]}))
+
+
 def _layout(grid: Grid, options: Options) -> tuple[Grid, int, int, int | None]:
     """The rows of edges, and the columns of their two ends and their weight."""
     if header := known_header(grid) or _unknown_header(grid):
         index, first, second = header
         names, body = grid.rows[index], grid.after(index + 1)
+        if len(body.rows) > 1 and body.usual_width == len(names) + 1 and is_numbering([row[0] for row in body.rows]):
+            names, first, second = ["", *names], first + 1, second + 1  # R leaves its row numbers unnamed
         for above in range(index):
             if len(grid.rows[above]) > 1 and all(map(is_number, grid.rows[above])):
                 raise grid.error(above, f"looks like an edge but stands above the header on line {grid.lines[index]}")
@@ -118,6 +139,14 @@ def _layout(grid: Grid, options: Options) -> tuple[Grid, int, int, int | None]:
         numeric = [c for c in others if any(c < len(row) and is_number(row[c]) for row in body.rows)]
         chosen = options.weight_column([names[c] for c in others], [names[c] for c in numeric])
         return body, first, second, None if chosen is None else names.index(chosen)
+    if grid.has_numbered_header:
+        grid = (
+            grid.after(1)
+            if grid.rows[0][0]
+            else Grid([row[1:] for row in grid.rows], grid.lines, grid.delimiter).after(1)
+        )
+    if _is_size_line(grid):
+        raise grid.error(0, "could be an edge or the counts of vertices and edges: start it with #, or move it down")
     while len(grid.rows) > 1 and not is_number(grid.rows[0][0]) and _is_title(grid.rows[0], grid):
         grid = grid.after(1)
     width = grid.usual_width
@@ -144,4 +173,19 @@ def read_edge_list(grid: Grid, options: Options) -> SpanningTrees:
             raise body.error(row, f"must have a number as its weight, in column {weight + 1}")
     pairs = _pairs([cells[column] for cells in body.rows for column in (first, second)])
     weights = None if weight is None else body.with_decimal_points(cells[weight] for cells in body.rows)
-    return trees_from_file(pairs, weights, options)
+    is_directed = any("Directed" in row for row in body.rows[:100])  # Gephi's Type column
+    try:
+        return trees_from_file(pairs, weights, options, directed=is_directed)
+    except DisconnectedError:
+        if (
+            body is grid
+            and len(body.rows) > 2
+            and not is_number(body.rows[0][0])
+            and {*body.rows[0][:2]}.isdisjoint(chain(*body.rows[1:]))
+        ):
+            problem = (
+                "leaves the graph not connected. If it is a header, call its columns source and target; else "
+                "--largest-component drops it"
+            )
+            raise body.error(0, problem) from None
+        raise

@@ -1,6 +1,5 @@
 """From a file's edges to an instance, whatever the format was."""
 
-from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -35,9 +34,9 @@ def _one_direction(edges: Array, weights: Numbers, labels: Sequence[Hashable]) -
 
 def _is_listed_both_ways(edges: Array) -> bool:
     forward, backward = edges[edges[:, 0] < edges[:, 1]], edges[edges[:, 0] > edges[:, 1], ::-1]
-    return 0 < len(forward) == len(backward) and Counter(map(tuple, forward.tolist())) == Counter(
-        map(tuple, backward.tolist())
-    )
+    if not 0 < len(forward) == len(backward):
+        return False
+    return np.array_equal(forward[np.lexsort(forward.T)], backward[np.lexsort(backward.T)])
 
 
 def trees_from_file(

@@ -14,10 +14,11 @@ from ..errors import InputError, TooLargeError
 from ..graphs import adjacency_edges, entry_edges
 from ..kernels import LARGEST_MATRIX, require_dense_size
 from ..numbers import Numbers
+from ..oracles import Bases
 from .edge_lists import as_labels
 from .edges import trees_from_file, trees_from_positions
-from .options import Options
-from .text import Grid, is_number, parsing, read_text
+from .options import MATROID_FIELDS, Options
+from .text import Grid, is_number, is_numbering, parsing, read_text
 
 MOST_VERTICES = 20_000_000
 
@@ -35,15 +36,17 @@ def _require_graph(has_diagonal: bool, options: Options) -> None:
 
 
 def from_matrix(matrix: Any, options: Options, names: list[Hashable] | None = None) -> Instance:
+    if options.kind in MATROID_FIELDS:
+        return Bases(matrix, MATROID_FIELDS[options.kind])
     if options.kind == "features" and options.k is not None:
         return KDPP.from_features(matrix, options.k)
-    if options.wants_kernel and len(set(np.shape(matrix))) > 1:
+    if options.wants_matrix and len(set(np.shape(matrix))) > 1:
         raise InputError(
             f"a kernel must be square, not of shape {np.shape(matrix)}; --kind features reads rows of features"
         )
     if options.k is not None:
         return KDPP(matrix, options.k)
-    if options.wants_kernel:
+    if options.wants_matrix:
         return DPP(matrix) if options.kind == "kernel" else DPP.from_marginal_kernel(matrix)
     if len(shape := np.shape(matrix)) != 2 or shape[0] != shape[1]:
         raise InputError(f"a table of shape {shape} is no adjacency matrix: use --kind edges or --kind features")
@@ -51,10 +54,6 @@ def from_matrix(matrix: Any, options: Options, names: list[Hashable] | None = No
     _require_graph(bool(Numbers(diagonal, "the diagonal").floats.any()), options)
     count, edges, weights = adjacency_edges(matrix)
     return trees_from_positions(names or range(count), edges, weights, options)
-
-
-def _is_numbering(cells: list[str]) -> bool:
-    return any(cells == [str(first + i) for i in range(len(cells))] for first in (0, 1))
 
 
 def _is_heading(row: list[str], firsts: list[str]) -> bool:
@@ -65,7 +64,7 @@ def _is_heading(row: list[str], firsts: list[str]) -> bool:
     are_names = (
         names == firsts and len(set(names)) == len(names) and all(name.isdigit() and name != "0" for name in names)
     )
-    return bool(re.fullmatch(r"[\w ]*", row[0])) and (are_names or _is_numbering(row[1:]))
+    return bool(re.fullmatch(r"[\w ]*", row[0])) and (are_names or is_numbering(row[1:]))
 
 
 def text_matrix(grid: Grid, square: bool) -> tuple[Any, list[Hashable] | None]:
@@ -85,13 +84,16 @@ def text_matrix(grid: Grid, square: bool) -> tuple[Any, list[Hashable] | None]:
     has_names = (
         2 * sum(map(is_number, firsts)) < len(firsts)
         or (column_names == firsts and len(firsts) == width - 1)
-        or (len(above) == width and not above[0])
+        or (len(above) == width and above[0].casefold() in ("", "id", "index", "item", "name", "label"))
     )
     for row in range(start):
         if not _is_heading(grid.rows[row], firsts):
             raise grid.error(row, f"must be a row of {width} numbers, like the others")
-    if square and not has_names and len(firsts) == width + 1 and _is_numbering(body.rows[0]):
-        body = body.after(1)  # numbered columns
+    if not has_names and not above and is_numbering(body.rows[0]) and len(firsts) > 1:
+        if len(firsts) == width + 1 if square else body.has_numbered_header:
+            body = body.after(1)
+        elif not square and width > 2:
+            raise body.error(0, "could be features or column numbers: start it with #, or put a line of names above it")
     if square and has_names and column_names != firsts and sorted(column_names) == sorted(firsts):
         raise InputError("the rows and the columns have the same names in different orders: sort them alike")
     cells = [row[has_names:] for row in body.rows]
@@ -135,8 +137,8 @@ def read_matrix_market(path: Path, options: Options) -> Instance:
     with parsing("Matrix Market"):
         header = f"%%MatrixMarket{banner[14:].lower()}\n{size}\n"
         rows, columns, _, layout, field, symmetry = scipy.io.mminfo(io.StringIO(header))
-        if max(rows, columns) > MOST_VERTICES or (options.wants_kernel and rows * columns > LARGEST_MATRIX**2):
-            require_dense_size(rows if rows == columns and options.wants_kernel else 0)
+        if max(rows, columns) > MOST_VERTICES or (options.wants_matrix and rows * columns > LARGEST_MATRIX**2):
+            require_dense_size(rows if rows == columns and options.wants_matrix else 0)
             raise TooLargeError(f"a {rows:,}×{columns:,} matrix is past the limit for a file")
         if field == "complex" or symmetry == "skew-symmetric":
             raise InputError(f"the matrix is {field} {symmetry}: only real symmetric kernels and graphs are supported")
@@ -159,7 +161,7 @@ def read_matrix_market(path: Path, options: Options) -> Instance:
         raise InputError(
             f"the entry ({row + 1}, {column + 1}) is given twice; a symmetric file lists one triangle only"
         )
-    if options.wants_kernel:
+    if options.wants_matrix:
         matrix = np.zeros((rows, columns), dtype=object)
         matrix[found.row, found.col] = values
         return from_matrix(matrix, options)

@@ -5,7 +5,8 @@ from typing import Any
 
 from ..errors import InputError, brief, one_of
 
-KINDS = ("edges", "adjacency", "kernel", "marginal-kernel", "features")
+MATROID_FIELDS = {"binary-matroid": 2, "ternary-matroid": 3, "rational-matroid": None}
+KINDS = ("edges", "adjacency", "kernel", "marginal-kernel", "features", *MATROID_FIELDS)
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,12 @@ class Options:
             raise InputError(f"--k goes with a kernel or features, not with --kind {self.kind}")
         if self.k is None and self.kind == "features":
             raise InputError("--kind features needs --k, the size of the subsets")
-        if self.wants_kernel and (self.weight or self.unweighted or self.reverse_edges or self.largest_component):
+        if self.wants_matrix and (self.weight or self.unweighted or self.reverse_edges or self.largest_component):
             raise InputError("--weight, --unweighted, --reverse-edges and --largest-component apply to graphs only")
 
     @property
-    def wants_kernel(self) -> bool:
-        return self.k is not None or self.kind in ("kernel", "marginal-kernel", "features")
+    def wants_matrix(self) -> bool:
+        return self.k is not None or self.kind not in (None, "edges", "adjacency")
 
     def weight_column(self, names: list[Any], numeric: list[Any]) -> Any:
         """Which of the edge attributes holds the weights, or None. `numeric` are those that could."""

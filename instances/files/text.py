@@ -17,6 +17,8 @@ NUMBER = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+TAG = re.compile(r'"?#\w')
+TAG_CELL = re.compile(r'^(?:[^#%\s][^\s,;]*|"?#\w[^\s,;]*)[\t ,;]+"?#\w[^\s,;]*(?:[\t ,;]+[\d.]+)?$', re.MULTILINE)
 QUOTED = re.compile(r'"[^"]*"')
 SEPARATING_COMMA = re.compile(r"(?<!\d),|,(?!\d)")
 
@@ -56,6 +58,11 @@ def read_json(path: Path, **hooks: Any) -> Any:
 
 def is_number(cell: Any) -> bool:
     return NUMBER.fullmatch(cell) is not None if isinstance(cell, str) else type(cell) in (int, float)
+
+
+def is_numbering(cells: list[str]) -> bool:
+    """Whether these count up from 0 or from 1."""
+    return cells[:1] in (["0"], ["1"]) and all(cell == str(i) for i, cell in enumerate(cells, int(cells[0])))
 
 
 def is_comment(line: str) -> bool:
@@ -110,10 +117,12 @@ class Grid:
 
     @classmethod
     def from_text(cls, text: str) -> "Grid":
+        # Where a later cell is a label such as #tag, one at the start of a line is no comment either.
+        has_tags = "#" in text and TAG_CELL.search(text) is not None
         numbered = [
             (number, without_remark(line))
             for number, line in enumerate(text.split("\n"), 1)
-            if line.strip() and not is_comment(line) and not line.startswith("sep=")
+            if line.strip() and not line.startswith("sep=") and (not is_comment(line) or (has_tags and TAG.match(line)))
         ]
         delimiter = find_delimiter([line for _, line in numbered[-50:]])
         rows, lines = [], []
@@ -139,6 +148,15 @@ class Grid:
 
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"line {self.lines[row]}, {brief(self.delimiter.join(self.rows[row]), 60)}, {problem}")
+
+    @property
+    def has_numbered_header(self) -> bool:
+        """As pandas writes unnamed columns: `0,1,2` over a column of floats, or after an empty corner."""
+        first, rest = self.rows[0], self.rows[1:]
+        if len(first) < 2 or not rest or self.delimiter == " ":
+            return False
+        over_floats = is_numbering(first) and first[0] == "0" and all("." in row[-1] for row in rest)
+        return over_floats or (not first[0] and is_numbering(first[1:]))
 
     def require_width(self, width: int) -> None:
         for row, cells in enumerate(self.rows):

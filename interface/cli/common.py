@@ -20,7 +20,8 @@ BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 File = Annotated[Path, typer.Argument(help="A graph or a kernel: text, CSV, JSON, GraphML, GML, .mtx, .npy or .npz.")]
 K = Annotated[int | None, typer.Option("--k", help="Read a matrix as the kernel of a k-DPP.")]
 Kind = Annotated[
-    str | None, typer.Option(help="What a table is: edges, adjacency, kernel, marginal-kernel or features.")
+    str | None,
+    typer.Option(help="edges, adjacency, kernel, marginal-kernel, features, or binary-, ternary- or rational-matroid."),
 ]
 Weight = Annotated[str | None, typer.Option(help="The edge attribute or column that holds the weights.")]
 Unweighted = Annotated[bool, typer.Option("--unweighted", help="Ignore all edge weights.")]
@@ -80,7 +81,7 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task("preparing", total=1)
         yield lambda stage, done: bar.update(task, description=stage, completed=done)
 

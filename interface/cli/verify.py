@@ -99,10 +99,12 @@ def _run(context: typer.Context, progress: Any) -> tuple[Any, dict[str, Any]]:
 
         _refuse(
             context,
-            (*FAMILY_OPTIONS, *RUN_OPTIONS, "tolerance", "dask", "trace"),
+            (*FAMILY_OPTIONS, *RUN_OPTIONS[1:], "tolerance", "dask", "trace"),
             "needs a sampler to verify: name one, or give --command",
         )
-        return self_check(instance, **statistics, rng=params["seed"], progress=progress), {"self_check": True}
+        return self_check(instance, **statistics, draws=params["draws"], rng=params["seed"], progress=progress), {
+            "self_check": True
+        }
     from ..gate import origin_of
     from ..verification.harness import verify as run
 

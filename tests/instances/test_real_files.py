@@ -42,6 +42,8 @@ GRAPHS = {
     + "".join(
         f"{u},{v},Undirected,{i},,,{w}\n" for i, (u, v, w) in enumerate(line.split(",") for line in BODY.split())
     ),
+    "R": '"from" "to" "weight"\n'
+    + "".join(f'"{i}" {line.replace(",", " ")}\n' for i, line in enumerate(BODY.split(), 1)),
     "pandas": ",weight,target,source\n"
     + "".join(f"{i},{w},{v},{u}\n" for i, (u, v, w) in enumerate(line.split(",") for line in BODY.split())),
     "networkx": "".join(
@@ -65,6 +67,11 @@ def test_networkxs_default_output_with_tuples_and_without_weights():
     ("text", "total"),
     [
         ("0 1\n1 2\n", 1),
+        ("source,target\nC#,F#\n#go,C#\nF#,#go\n", 3),
+        ("a b\n#a c\nb c # old\n", 1),
+        ("0,1,2\n1,2,3.0\n", 3),
+        (",0,1\n0,1,2\n1,2,3\n2,3,1\n", 3),
+        ("1,2.0\n2,3.0\n3,1.0\n", 3),
         ("0 1 1\n1 2 2\n0 2 4\n", 14),
         ("0 1 2\n1 0 4\n2 4 0\n", 14),
         ("u v\nv w\nw u\n", 3),
@@ -131,12 +138,28 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(text, words, option,
         *((MATRIX.replace("2.5", cell), {"k": 1}, "line 1") for cell in ("n/a", "", "x", "about 2")),
         (MATRIX.replace("0.1,3", "?,3"), {"k": 1}, "line 3"),
         (named(",a,c,b", "abc"), {"k": 1}, "different orders"),
+        ("4 5\n1 2\n2 3\n3 4\n4 1\n1 3\n", {}, "counts of vertices and edges"),
+        ("Source,Target,Type\na,b,Directed\n", {}, "directed"),
+        ("city1,city2\na,b\nb,c\n", {}, "line 1.*header"),
         ("", {}, "no data"),
     ],
 )
 def test_nothing_is_misread_in_silence(text, options, words):
     with pytest.raises(iw.InputError, match=words):
         read(text, **options)
+
+
+@pytest.mark.parametrize(
+    "text", ["0,1\n1.5,2.0\n3.0,4.0\n", "id,a,b\n0,1.5,2\n1,3,4\n", ",0,1\n0,1.5,2\n1,3,4\n", "a,b\n1.5,2\n3,4\n"]
+)
+def test_features(text):
+    assert read(text, kind="features", k=1) == iw.KDPP.from_features([[1.5, 2], [3, 4]], 1)
+
+
+def test_a_matroid_and_an_edge_list_from_savetxt():
+    assert iw.exact(read("1 0 1 1\n0 1 1 2\n", kind="ternary-matroid")).total == 6
+    np.savetxt("g.txt", [[0, 1, 0.5], [1, 12, 2]])
+    assert iw.read("g.txt") == iw.SpanningTrees.from_edges([(0, 1), (1, 12)], [0.5, 2])
 
 
 class Trap:

@@ -139,6 +139,14 @@ def test_one_bad_draw_among_good_ones(draw, kind):
     ) == [kind]
 
 
+@pytest.mark.parametrize("family", [iw.families.trees(max_elements=3), iw.families.kdpps(3), iw.families.dpps(3)])
+def test_zeros_and_ones_as_masks_on_the_smallest_instances_too(family):
+    assert (
+        iw.verify(lambda instance, rng, size: right(instance, rng, size) * 1, family, draws=60_000, rng=0).verdict
+        == "pass"
+    )
+
+
 def test_a_batch_of_the_wrong_length():
     assert kinds(iw.verify(lambda instance, rng, size: right(instance, rng, size + 1), DIAMOND, rng=0)) == ["malformed"]
 

@@ -196,6 +196,22 @@ def test_what_cannot_be_followed_is_refused_with_its_line(name, source):
     assert "test_trace.py" in str(caught.value)
 
 
+def test_the_source_is_not_guessed_behind_a_samplers_own_fallback():
+    def sampler(_, rng):
+        try:
+            return [int(rng.binomial(1, 0.9))]
+        except Exception:
+            return [int(rng.random() < 0.5)]
+
+    with pytest.raises(iw.CannotTraceError, match="binomial"):
+        iw.verify(sampler, COIN, method="trace")
+    assert iw.trace(lambda _, rng: [rng.randrange(2)], COIN).source == "random"
+
+
+def test_zeros_and_ones_on_two_elements():
+    assert iw.trace(lambda _, rng: rng.integers(2, size=2), iw.DPP(np.eye(2))).distance.upper == 0
+
+
 def test_a_real_exception_is_part_of_the_law():
     result = iw.trace(lambda _, rng: [[0], [1], [7]][rng.randrange(4)], COIN, "random")
     assert {kind: mass for (kind, _), mass in result.faults.items()} == {

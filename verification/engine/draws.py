@@ -1,7 +1,8 @@
 """Draws in whatever form is natural, turned into rows of element numbers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain
 from numbers import Real
@@ -21,6 +22,7 @@ class Draws:
     is_well_formed: Array
     complaint: str = ""  # about the first malformed draw
     is_merged: bool = False  # given as vertex pairs on a graph with parallel edges
+    as_masks: "Draws | None" = None  # on one or two elements, zeros and ones can be read either way
 
 
 class Malformed(Exception):
@@ -151,6 +153,15 @@ class Decoder:
 
     def decode(self, draws: Any) -> Draws:
         """`draws` is a non-empty array or list of them."""
+        decoded, n = self._decode(draws), self._instance.n
+        if 0 < n <= 2 and not self._is_mask(n):
+            with suppress(TypeError, ValueError):
+                array = np.asarray(draws) if all(len(draw) == n for draw in draws[:50]) else np.zeros(0)
+                if array.shape == (len(draws), n) and array.dtype.kind in "iuf" and np.isin(array, (0, 1)).all():
+                    return replace(decoded, as_masks=self._decode(array.astype(bool)))
+        return decoded
+
+    def _decode(self, draws: Any) -> Draws:
         is_well_formed = np.ones(len(draws), bool)
         if (rows := self._plain_rows(draws)) is not None:
             return Draws(rows, is_well_formed)

@@ -3,6 +3,9 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+
+import numpy as np
 
 from ...instances import InputError, Instance, SpanningTrees
 from ..report import Finding
@@ -13,6 +16,11 @@ from .draws import Draws, merged_edges
 from .findings import finding_from, plainest
 
 MERGED_NOTE = " (vertex pairs cannot tell parallel edges apart, so each bundle counts as its first edge)"
+
+
+def _log_likelihood(oracle: Oracle, draws: Draws) -> float:
+    chances = oracle.chance_bounds(oracle.describe(draws.rows, draws.is_well_formed), len(draws.rows))
+    return float(np.log(np.maximum(chances, 1e-300)).sum())
 
 
 class Probe:
@@ -63,6 +71,8 @@ class Probe:
             self.trial = Trial(self._oracle_for(judged), self._tolerance, self._focus, self.entropy)
         elif draws.is_merged != self._is_merged and draws.is_well_formed.any():
             raise InputError("on a graph with parallel edges, give all draws as vertex pairs or all as element numbers")
+        if draws.as_masks:
+            draws = max(draws, draws.as_masks, key=partial(_log_likelihood, self.trial.oracle))
         before, self._evidence = self.draws, None
         is_possible = self.trial.add(draws.rows, draws.is_well_formed)
         if not is_possible.all():

@@ -46,10 +46,13 @@ class Claim:
 
 
 class Case:
-    def __init__(self, instance: Instance, seed: int, alpha: float, *, is_alone: bool) -> None:
+    def __init__(
+        self, instance: Instance, seed: int, alpha: float, *, is_alone: bool, draws: int | None = None
+    ) -> None:
         """`alpha` is for all the statistical tests on this case together. A case that is alone gets more draws."""
         self.instance, self.seed, self.alpha, self.is_alone = instance, seed, alpha, is_alone
         self.nanoseconds, self.most_draws = (12e9, 200_000) if is_alone else (2.5e7, 4000)  # for each test
+        self.most_draws = self.most_draws if draws is None else draws
         self.draws = 0
         self.fits: list[Trial] = []  # the trials against the target
         self._seeds = np.random.default_rng(seed)

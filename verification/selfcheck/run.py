@@ -13,12 +13,14 @@ from ...instances.errors import number_between, whole_number
 from .. import families
 from ..engine.campaign import Progress, seed_from
 from ..engine.findings import coverage_from
+from ..engine.verdict import USEFUL_BOUND
 from ..families.recipe import members
 from ..families.simpler import complexity, simpler
 from ..report import Check, Finding, Report
 from ..statistics.evalues import share
 from . import entropy_checks, exact_checks, sampler_checks
 from .case import Case, Claim, NotApplicable, Violation
+from .sampler_checks import TRIALS_A_CASE
 
 CLAIMS = [*exact_checks.CLAIMS, *sampler_checks.CLAIMS, *entropy_checks.CLAIMS]
 
@@ -72,6 +74,7 @@ def self_check(
     *,
     instances: int = 320,
     alpha: float = 1e-6,
+    draws: int | None = None,
     rng: Seed = None,
     progress: Progress | None = None,
 ) -> Report:
@@ -88,10 +91,11 @@ def self_check(
         retry = next(retries)
         return Case(smaller, seed + 1 + retry, alpha / 2 * share(retry), is_alone=False)
 
+    each_test = None if draws is None else max(whole_number("draws", draws, 1) // (TRIALS_A_CASE * len(pool)), 1)
     done = 0
     with warnings.catch_warnings(action="ignore", category=MixingWarning), suppress(KeyboardInterrupt):
         for each in pool:
-            case = Case(each, seed, alpha / (2 * len(pool)), is_alone=instance is not None)
+            case = Case(each, seed, alpha / (2 * len(pool)), is_alone=instance is not None, draws=each_test)
             for number, claim in enumerate(CLAIMS):
                 line = lines[claim.name]
                 if progress:
@@ -109,13 +113,15 @@ def self_check(
     is_complete = done == len(pool)
     if not is_complete:
         notes.append(f"Interrupted after {done} of {len(pool)} instances.")
-    verdict = "fail" if findings else "pass" if is_complete and coverage else "inconclusive"
+    elif not (is_useful := bool(coverage) and max(each.event_bound for each in coverage) <= USEFUL_BOUND):
+        notes.append(f"No method with a guarantee drew enough to bound every element's error below {USEFUL_BOUND}.")
+    verdict = "fail" if findings else "pass" if is_complete and is_useful else "inconclusive"
     subject = f"isowalk's own samplers and claims, on {repr(instance) if instance is not None else f'{done} instances'}"
-    draws = sum(line.draws for line in lines.values())
+    taken = sum(line.draws for line in lines.values())
     return Report(
         verdict,
         findings,
-        draws,
+        taken,
         seed,
         alpha,
         0,

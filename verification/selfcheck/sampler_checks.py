@@ -83,7 +83,7 @@ def step_count(case: Case) -> float:
 
 def _judge(case: Case, words: str, draw: Callable[..., Any], oracle: Oracle, nanoseconds: float) -> Probe:
     """Run the harness's trial on these draws, with no tolerance: a bias of 1e-6 is far below what they can show."""
-    size = int(np.clip(case.nanoseconds / nanoseconds, 1000, case.most_draws))
+    size = int(min(max(case.nanoseconds / nanoseconds, 1000), case.most_draws))
     settings = Settings(case.alpha, 0, size, math.inf, math.inf, case.next_seed())
     campaign = Campaign(Runner(FunctionSource(draw)), settings, oracles=lambda _: oracle, first_batch=size)
     probe = campaign.probe(case.instance, case.alpha / TRIALS_A_CASE)

@@ -3,6 +3,7 @@
 import heapq
 import itertools
 import math
+import os
 import random
 import time
 import traceback
@@ -30,6 +31,7 @@ from .other_randomness import Generators, fresh_entropy_refused
 from .stand_ins import Supply, TracedGenerator, TracedRandom
 
 SOURCES = ("numpy", "random")
+OTHER_SOURCE = "try the other source"
 TIMEOUT, BRIEF, PATIENT = 15.0, 6.0, 40.0
 ALWAYS_REPLAYED, REPLAY_EVERY, FEWEST_REPLAYS = 200, 8, 40
 Fault = tuple[str, str]  # a finding's kind, and its words
@@ -60,7 +62,8 @@ class Trace:
 
 
 class _Explorer:
-    def __init__(self, source: FunctionSource, instance: Instance, form: str) -> None:
+    def __init__(self, source: FunctionSource, instance: Instance, form: str, reads_masks: bool) -> None:
+        self._reads_masks, self.may_be_masks = reads_masks, not reads_masks
         self._source, self._instance, self._decoder = source, own_copy(instance), Decoder(instance)
         self._rng: Any = TracedRandom() if form == "random" else TracedGenerator()
         self._dice, self._scratch = random.Random(0), np.random.default_rng(0)
@@ -106,12 +109,14 @@ class _Explorer:
             if isinstance(result, AttributeError) and result.obj is self._rng:
                 raise blame(
                     traceback.extract_tb(result.__traceback__),
-                    f"this kind of rng has no {result.name!r}: try the other source",
+                    f"this kind of rng has no {result.name!r}: {OTHER_SOURCE}",
                 )
             return ("exception", exception_words(result)), result
         if (key := repr(result)) not in self._decoded:
             draws = self._decoder.decode([result])
             self.is_merged |= draws.is_merged
+            draws = draws.as_masks if self._reads_masks and draws.as_masks else draws
+            self.may_be_masks &= self._reads_masks or draws.as_masks is not None
             elements = tuple(e for e in draws.rows[0].tolist() if e < self._instance.n)
             self._decoded[key] = elements if draws.is_well_formed[0] else ("malformed", draws.complaint)
         return self._decoded[key], None
@@ -189,9 +194,15 @@ def _definition(function: Any) -> list[traceback.FrameSummary]:
     return [traceback.FrameSummary(code.co_filename, code.co_firstlineno, code.co_name)] if code else []
 
 
-def _traced(source: FunctionSource, instance: Instance, form: str, limits: tuple[float | None, float, float]) -> Trace:
+def _traced(
+    source: FunctionSource,
+    instance: Instance,
+    form: str,
+    limits: tuple[float | None, float, float],
+    reads_masks: bool = False,
+) -> Trace:
     target = exact(instance).table()
-    explorer = _Explorer(source, instance, form)
+    explorer = _Explorer(source, instance, form, reads_masks)
     explorer.explore(*limits)
     if explorer.is_merged and isinstance(instance, SpanningTrees):
         target = exact(merged_edges(instance)).table()
@@ -201,7 +212,10 @@ def _traced(source: FunctionSource, instance: Instance, form: str, limits: tuple
     unexplored = Rational(1 - sum(explorer.masses.values()))
     # The unexplored mass could all fill a shortfall, or all go where none belongs.
     excess = sum((max(mass - target.get(outcome, 0), 0) for outcome, mass in masses.items()), Rational(0))
-    return Trace(table, Distance(excess, excess + unexplored), unexplored, faults, target, explorer.runs, form)
+    result = Trace(table, Distance(excess, excess + unexplored), unexplored, faults, target, explorer.runs, form)
+    if excess and explorer.may_be_masks:
+        return min(result, _traced(source, instance, form, limits, True), key=lambda each: each.distance.lower)
+    return result
 
 
 def trace(
@@ -215,10 +229,10 @@ def trace(
 ) -> Trace:
     """The sampler's law, from one run for each branch of its random choices.
 
-    `source` is "random" if the sampler wants a `random.Random` and "numpy" for a Generator; by default, the
-    first that can be followed. Exploring stops at `seconds` or `branches`, or soon after the mass left is
-    below `precision`. By default it stops after 6 s if under 0.001 is left by then, and else after 40 s.
-    Raises `CannotTraceError` rather than guess.
+    `source` is "random" if the sampler wants a `random.Random` and "numpy" for a Generator; by default numpy,
+    unless the sampler plainly asks for the other. Exploring stops at `seconds` or `branches`, or soon after the
+    mass left is below `precision`. By default it stops after 6 s if under 0.001 is left by then, and else after
+    40 s. Raises `CannotTraceError` rather than guess.
     """
     one_of("source", source, (None, *SOURCES))
     most = math.inf if branches is None else whole_number("branches", branches, 1)
@@ -232,10 +246,8 @@ def trace(
         return attempt(source)
     try:
         return attempt("numpy")
-    except CannotTraceError:
-        with suppress(CannotTraceError):
-            # Exceptions here would say only that the sampler is not written for this kind of rng.
-            result = attempt("random")
-            if not any(kind == "exception" for kind, _ in result.faults):
-                return result
-        raise
+    except CannotTraceError as error:
+        # After any other refusal, a sampler with a fallback of its own could be traced down the wrong path.
+        if OTHER_SOURCE not in str(error) and f"networkx{os.sep}utils" not in str(error):
+            raise
+    return attempt("random")
