@@ -73,7 +73,7 @@ def graph_tool_times(edges, weights):
         return graph, None if weights is None else graph.new_edge_property("double", vals=weights)
 
     graph, values = build()
-    later = mean_seconds(lambda: random_spanning_tree(graph, values))
+    later = mean_seconds(lambda: random_spanning_tree(graph, values), 3)  # its time varies widely with the root
     return mean_seconds(build) + later, later
 
 
@@ -140,8 +140,14 @@ def kernel_rows(only):
             yield from comparison(name, peer, ours, (None, None), ours)
 
 
+def shown(rows):
+    for which, cells in rows:
+        print("later draws:" if which else "first draw:", *cells, sep=" | ", flush=True)
+        yield which, cells
+
+
 def comparisons(rows, peer, exact):
-    rows = [(which, cells) for which, cells in rows if print(*cells, sep=" | ", flush=True) is None]
+    rows = list(shown(rows))
     for wanted, title in ((1, "ms a draw"), (0, "ms from arrays to the first draw")):
         header = [title, peer, "auto", exact, "up-down", f"{peer} / auto", "auto / best"]
         yield from table_lines(header, (cells for which, cells in rows if which == wanted))

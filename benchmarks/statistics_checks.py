@@ -58,7 +58,7 @@ def power(runs):
             )
 
 
-def calibration(runs):
+def calibration(runs, only):
     k5, grid = iw.SpanningTrees(nx.complete_graph(5)), iw.SpanningTrees(nx.grid_2d_graph(4, 4))
     dpp = iw.DPP(np.eye(4) * 2 + np.eye(4, k=1) + np.eye(4, k=-1))
 
@@ -78,6 +78,8 @@ def calibration(runs):
         ("a DPP at TV 0.05, tolerance 0.05", off_by(0.05), dpp, 20_000, 0.05, 0.05, True),
         ("a DPP at TV 0.03, tolerance 0", off_by(0.03), dpp, 1500, 0, 0.03, False),
     ]:
+        if only not in name:
+            continue
         reports = [
             iw.verify(sampler, target, alpha=0.05, draws=draws, tolerance=tolerance, rng=seed) for seed in range(runs)
         ]
@@ -122,6 +124,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("which", choices=["power", "calibration", "cost"])
     parser.add_argument("--runs", type=int)
+    parser.add_argument("--only", default="", help="a part of the calibration rows' names")
     options = parser.parse_args()
     if options.which == "power":
         header = [
@@ -135,7 +138,8 @@ if __name__ == "__main__":
         print_table(header, power(options.runs or 100))
     elif options.which == "calibration":
         print_table(
-            ["Sampler on", "Runs", "False alarms at α = 0.05", "Bounds that cover"], calibration(options.runs or 1000)
+            ["Sampler on", "Runs", "False alarms at α = 0.05", "Bounds that cover"],
+            calibration(options.runs or 1000, options.only),
         )
     else:
         print_table(["Instance", "Million batch draws a second", "µs added to a single draw"], cost())

@@ -59,8 +59,6 @@ def _finite_dpp(instance: KDPP | DPP, projection: bool = False) -> Any:
 
 
 def _exact_draws(dpp: Any, k: int | None, rng: Generator, size: int, **options: Any) -> list[Any]:
-    if k == 0:  # DPPy is for k ≥ 1, and raises IndexError here
-        return [[]] * size
     draw = dpp.sample_exact if k is None else partial(dpp.sample_exact_k_dpp, k)
     state = np.random.RandomState(rng.bit_generator)
     with contextlib.redirect_stdout(io.StringIO()):  # DPPy prints as it factorises
@@ -75,7 +73,7 @@ def dppy_sketched(instance: KDPP | DPP, rng: Generator, size: int, *, mode: str)
     from dppy.finite_dpps import FiniteDPP
 
     def kernel(X: Any, Y: Any = None) -> Any:
-        return instance.L[np.ix_(X[:, 0].astype(int), (X if Y is None else Y)[:, 0].astype(int))]
+        return instance.L[np.ix_(np.ravel(X).astype(int), np.ravel(X if Y is None else Y).astype(int))]
 
     dpp = FiniteDPP("likelihood", L_eval_X_data=(kernel, np.arange(instance.n, dtype=float)[:, None]))
     return _exact_draws(dpp, instance.k, rng, size, mode=mode, verbose=False)
@@ -138,6 +136,8 @@ class Adapter:
     def draw(self, instance: Instance, rng: Generator, size: int) -> Any:
         if not DOMAINS[self.domain](instance):
             raise NotSupported(f"{self.about} is for {self.domain}, and {instance!r} is none")
+        if isinstance(instance, KDPP) and not instance.k:  # DPPy is for k ≥ 1, and raises here
+            return [[]] * size
         return self.function(instance, rng, size)
 
 

@@ -64,7 +64,8 @@ def _plain(kernel: MatrixKernel | FeatureKernel, k: int | None) -> tuple[Array, 
     values, vectors = values[::-1], vectors[:, ::-1]
     if (values[k - 1] if k else 1) < WELL_CONDITIONED * values[0]:
         return None
-    rank = min(int((values > 1e-15 * values[0]).sum()), getattr(kernel, "rank", len(values)))
+    # A vector made from a Gram eigenvalue that is only rounding would not be orthogonal to the others.
+    rank = min(int((values > (3e-14 if is_tall else 1e-15) * values[0]).sum()), getattr(kernel, "rank", len(values)))
     values, vectors = values[:rank], vectors[:, :rank]
     return np.log(values), data @ (vectors / np.sqrt(values)) if is_tall else vectors
 

@@ -2,7 +2,9 @@
 
 import importlib.util
 
+import numpy as np
 import pytest
+from helpers import DIAMOND
 
 import isowalk as iw
 from isowalk.verification.adapters import ADAPTERS
@@ -46,6 +48,17 @@ def test_wrong_ones_fail(adapter, family, draws, kinds, most):
 )
 def test_right_ones_pass(adapter, family, draws):
     assert iw.verify(adapter, family, draws=draws, rng=0).verdict == "pass"
+
+
+@pytest.mark.parametrize("name", [name for name in ADAPTERS if name not in ("dppy-zonotope", "dppy-ust-aldous-broder")])
+def test_every_adapter_reaches_its_library(name):
+    rank_two = np.array([[1, 0], [1, 1], [0, 2], [1, -1]])
+    examples = {"trees": DIAMOND, "dpps": iw.DPP(rank_two @ rank_two.T), "kdpps": iw.KDPP(np.eye(4) + 1, 2)}
+    instance = examples.get(ADAPTERS[name].family, iw.DPP.from_marginal_kernel([[0.5, 0.5], [0.5, 0.5]]))
+    assert not any(
+        "adapters.py" in (finding.detail.splitlines() or [""])[-1]
+        for finding in iw.verify(name, instance, draws=6, rng=0).findings
+    )
 
 
 def test_a_missing_library_gets_its_install_command(monkeypatch):

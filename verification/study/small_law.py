@@ -15,10 +15,6 @@ from ...reference import exact
 MOST_SETS, MOST_ELEMENTS = 20_000, 100
 
 
-def log_of(value: Fraction) -> float:
-    return math.log(value.numerator) - math.log(value.denominator)
-
-
 class SmallLaw:
     def __init__(self, weights: Mapping[Subset, int], n: int) -> None:
         self.weights, self.n = dict(sorted(weights.items())), n
