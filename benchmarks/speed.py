@@ -166,11 +166,11 @@ def prepared(instance):
 
 def scaling():
     series = {
-        "|V| = 2,000": [
+        "2,000 vertices": [
             (m, lambda m=m: iw.SpanningTrees.from_edges(*workloads.weighted(workloads.expander(2000, m))))
             for m in (10**4, 10**5, 10**6)
         ],
-        "|V| = |E|/50": [
+        "50 edges a vertex": [
             (m, lambda m=m: iw.SpanningTrees.from_edges(*workloads.weighted(workloads.expander(m // 50, m))))
             for m in (5 * 10**4, 5 * 10**5, 5 * 10**6)
         ],

@@ -10,7 +10,17 @@ from scipy.special import bdtr, bdtrc
 
 from ..instances import InputError, Instance
 from ..instances.errors import brief
-from ..instances.files.text import find_delimiter, is_comment, parsing, read_json, split_cells, without_remark
+from ..instances.files.text import (
+    find_delimiter,
+    is_comment,
+    is_number,
+    is_numbering,
+    parsing,
+    read_json,
+    split_cells,
+    text_columns,
+    without_remark,
+)
 from ..instances.graphs import label_from_json
 from ..reference import exact
 from .engine.draw_text import parse_draw
@@ -25,15 +35,23 @@ class TextDraws:
     def __init__(self, path: Path, instance: Instance, blank_lines: str | None, one_based: bool) -> None:
         self._path, self._instance = path, instance
         self._first_line, self._has_row_numbers = 0, False
-        opening = list(islice(((number, line) for number, line in self._lines() if line.strip()), OPENING_LINES))
-        self._delimiter = find_delimiter([line for _, line in opening])
-        self._skip_heading(opening, one_based)
+        self._text_columns: set[int] = set()
+        self._delimiter = find_delimiter([line for _, line in self._opening()])
+        last = [split_cells(line, self._delimiter) for _, line in self._opening()[1:][-10:]]
+        self._text_columns = text_columns(last) if self._delimiter != " " else set()
+        self._skip_heading(self._opening(), one_based)
         self._blank_is_empty = blank_lines == "empty" or (blank_lines is None and self._blanks_are_draws())
+
+    def _opening(self) -> list[tuple[int, str]]:
+        return list(islice(((number, line) for number, line in self._lines() if line.strip()), OPENING_LINES))
 
     def _lines(self) -> Iterator[tuple[int, str]]:
         with self._path.open(encoding="utf-8-sig") as file:
             for number, line in enumerate(file, 1):
                 if number >= self._first_line and not is_comment(line):
+                    if self._text_columns:
+                        cells = enumerate(split_cells(line, self._delimiter))
+                        line = self._delimiter.join(cell for column, cell in cells if column not in self._text_columns)
                     yield number, without_remark(line) if line.strip(' \t\n,;"') else ""
 
     def _skip_heading(self, opening: list[tuple[int, str]], one_based: bool) -> None:
@@ -47,7 +65,19 @@ class TextDraws:
             )
         number, cells, draw = rows[first]
         is_numbered_header = draw == list(range(len(draw))) and len(draw) > 1
-        if len(cells) > 1 and not cells[0] and all(other[0] for _, other, _ in rows[first + 1 :]):
+        for above, others, _ in rows[:first]:
+            if (
+                len(others) == len(cells) > 1
+                and 2 * sum(map(is_number, others)) >= len(others)
+                and not is_numbering(others[1:])
+            ):
+                raise InputError(f"line {above}, {brief(self._delimiter.join(others), 60)}, is a draw with a bad cell")
+        if (
+            len(cells) > 1
+            and not cells[0]
+            and is_numbering(cells[1:])
+            and all(other[0] for _, other, _ in rows[first + 1 :])
+        ):
             first += 1  # pandas: an unnamed column of row numbers, and numbered columns
         elif (
             is_numbered_header

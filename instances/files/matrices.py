@@ -18,7 +18,7 @@ from ..oracles import Bases
 from .edge_lists import as_labels
 from .edges import trees_from_file, trees_from_positions
 from .options import MATROID_FIELDS, Options
-from .text import Grid, is_number, is_numbering, parsing, read_text
+from .text import Grid, is_number, is_numbering, parsing, read_text, text_columns
 
 MOST_VERTICES = 20_000_000
 
@@ -69,6 +69,12 @@ def _is_heading(row: list[str], firsts: list[str]) -> bool:
 
 def text_matrix(grid: Grid, square: bool) -> tuple[Any, list[Hashable] | None]:
     """The numbers of a table, and the names of its rows, without title and column names."""
+    if (
+        len(grid.rows) > 2
+        and text_columns(grid.rows[-2:]) - {0} == {(last := grid.usual_width - 1)}
+        and all(len(row) <= last or not is_number(row[last]) for row in grid.rows)
+    ):  # remarks after the numbers
+        grid = Grid([row[:last] for row in grid.rows], grid.lines, grid.delimiter)
     width = grid.usual_width
     is_numeric = [len(row) == width and bool(row[0]) and all(map(is_number, row[1:] or row)) for row in grid.rows[:30]]
     if True not in is_numeric:

@@ -19,6 +19,7 @@ NUMBER = re.compile(
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 TAG = re.compile(r'"?#\w')
 TAG_CELL = re.compile(r'^(?:[^#%\s][^\s,;]*|"?#\w[^\s,;]*)[\t ,;]+"?#\w[^\s,;]*(?:[\t ,;]+[\d.]+)?$', re.MULTILINE)
+WORD = re.compile(r"(?!true$|false$)[^\W\d]", re.IGNORECASE)
 QUOTED = re.compile(r'"[^"]*"')
 SEPARATING_COMMA = re.compile(r"(?<!\d),|,(?!\d)")
 
@@ -101,6 +102,18 @@ def split_cells(line: str, delimiter: str) -> list[str]:
     while cells and not cells[-1]:
         cells.pop()
     return cells
+
+
+def text_columns(rows: list[list[str]]) -> set[int]:
+    """The columns that hold a word in every row, where others hold numbers: remarks beside the data."""
+    columns = list(zip(*rows, strict=False))
+    if not any(all(map(is_number, column)) for column in columns):
+        return set()
+    return {
+        index
+        for index, column in enumerate(columns)
+        if all(WORD.match(cell) and not is_number(cell) for cell in column)
+    }
 
 
 def without_remark(line: str) -> str:

@@ -97,6 +97,7 @@ def named(columns, rows):
         MATRIX.replace(",", ";").replace(".", ","),
         "# k\n" + MATRIX.replace(",", "\t"),
         "a,b,c\n" + MATRIX,
+        "a,b,c,Remarks\n" + MATRIX.replace("\n", ",checked\n"),
         "0,1,2\n" + MATRIX,
         named(",a,NA,é", ["a", "NA", "é"]),
         named('"a","b","c"', "abc"),

@@ -24,6 +24,7 @@ FILES = {
     "comments.txt": "# seed 1\n\n" + CSV.replace("\n", "  # kept\n\n", 3),
     "pandas.csv": ",0,1,2\n" + "".join(f"{index},{line}\n" for index, line in enumerate(CSV.split())),
     "numbered.csv": "draw,a,b,c\n" + "".join(f"{index},{line}\n" for index, line in enumerate(CSV.split(), 1)),
+    "remarks.csv": "run,a,b,c,Remarks\n" + "".join(f"first,{line},checked\n" for line in CSV.split()),
     "savetxt.txt": lines(lambda row: " ".join(f"{e:.18e}" for e in row)),
     "masks.csv": lines(lambda row: ",".join(str(e in row) for e in range(5))),
     "lists.jsonl": lines(json.dumps),
@@ -86,3 +87,6 @@ def test_a_line_that_is_no_draw_is_bad_input_and_no_finding():
     Path("draws.txt").write_text("0 1 2\n0 1 x\n")
     with pytest.raises(iw.InputError, match="line 2"):
         iw.verify_samples(DIAMOND, "draws.txt")
+    Path("draws.csv").write_text("a,b,c\nn/a,1,3\n" + CSV)
+    with pytest.raises(iw.InputError, match="line 2"):
+        iw.verify_samples(DIAMOND, "draws.csv")
