@@ -36,10 +36,11 @@ class TextDraws:
         self._path, self._instance = path, instance
         self._first_line, self._has_row_numbers = 0, False
         self._text_columns: set[int] = set()
-        self._delimiter = find_delimiter([line for _, line in self._opening()])
-        last = [split_cells(line, self._delimiter) for _, line in self._opening()[1:][-10:]]
+        lines = [line for _, line in self._opening()]
+        self._delimiter = find_delimiter(lines)
+        last = [split_cells(line, self._delimiter) for line in lines[1:][-10:]]
         self._text_columns = text_columns(last) if self._delimiter != " " else set()
-        self._skip_heading(self._opening(), one_based)
+        self._skip_heading(self._opening(), one_based)  # read again, now without the text columns
         self._blank_is_empty = blank_lines == "empty" or (blank_lines is None and self._blanks_are_draws())
 
     def _opening(self) -> list[tuple[int, str]]:

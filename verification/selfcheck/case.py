@@ -12,6 +12,7 @@ from ...reference import ExactLaw, Isotropic, UpDownWalk, isotropic
 from ..statistics.oracle import Oracle, as_floats, oracle_for
 from ..statistics.trial import Trial
 from ..study.mixing import as_matrix
+from ..study.small_law import SmallLaw
 
 MOST_STATES = 130
 MOST_LISTED = 3000
@@ -74,6 +75,11 @@ class Case:
     def weights(self) -> dict[Subset, int]:
         applies(self.law.table_size() <= MOST_LISTED)
         return self.law.integer_weights()
+
+    @cached_property
+    def small_law(self) -> SmallLaw:
+        applies(self.instance.k and len(self.weights) <= MOST_STATES)
+        return SmallLaw(self.weights, self.instance.n)
 
     @cached_property
     def transformations(self) -> list[Isotropic]:

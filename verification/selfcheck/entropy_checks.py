@@ -3,12 +3,12 @@
 from ..study import claims
 from ..study.conditionals import concentration
 from ..study.small_law import SmallLaw
-from .case import MOST_STATES, Case, Claim, NotApplicable, applies, require
+from .case import Case, Claim, NotApplicable, applies, require
 
 
 def _rayleigh_law(case: Case) -> SmallLaw:
-    applies(case.instance.k and len(case.weights) <= MOST_STATES and case.sampler.guarantee == "measured")
-    return SmallLaw(case.weights, case.instance.n)
+    applies(case.small_law and case.sampler.guarantee == "measured")
+    return case.small_law
 
 
 def _share(sides: claims.Sides, words: str) -> float:
@@ -20,8 +20,8 @@ def _share(sides: claims.Sides, words: str) -> float:
 
 
 def entropic_independence(case: Case) -> float:
-    applies(case.instance.k and len(case.weights) <= MOST_STATES and case.sampler.guarantee != "none")
-    return _share(claims.entropic_independence(SmallLaw(case.weights, case.instance.n)), "C")
+    applies(case.small_law and case.sampler.guarantee != "none")
+    return _share(claims.entropic_independence(case.small_law), "C")
 
 
 def corrected_bound(case: Case) -> float:
