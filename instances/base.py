@@ -74,6 +74,16 @@ class Instance(Frozen):
         """Plain data from which `from_json` rebuilds the instance."""
         raise NotImplementedError
 
+    @cached_property
+    def uncertainty(self) -> float:
+        """How far, in total variation, another fair reading of the instance's numbers may lie from this law."""
+        return 0.0
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was done to the input, if anything."""
+        return ()
+
     def element_name(self, element: int) -> str:
         return f"element {element}"
 

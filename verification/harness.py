@@ -126,7 +126,7 @@ def verify(
             raise InputError("tracing runs in this process, so it takes neither jobs nor a Dask client")
         most_seconds = DEFAULT_SECONDS if draws is None and seconds is None else most_seconds
         settings = Settings(0, tolerance, most_draws, most_seconds, timeout, seed)
-        return verify_by_tracing(sampler, target, instances, source, settings, progress)
+        return verify_by_tracing(sampler, target, instances, source, settings, progress, isolate, earlier)
     if source is not None:
         raise InputError('source goes with method="trace" (--trace); otherwise rng is always a numpy Generator')
     with closing(_runner(sampler, whole_number("jobs", jobs, 1), client, isolate)) as runner:

@@ -23,6 +23,10 @@ class NotSupported(InputError):
     """A built-in adapter was given what its library does not claim to handle: bad usage, and no finding."""
 
 
+class Declined(NotSupported):
+    """A library refuses this one instance on purpose. In a family the run goes on without it."""
+
+
 @dataclass(frozen=True)
 class Request:
     instance: Instance

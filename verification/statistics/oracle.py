@@ -15,7 +15,7 @@ from .support import possible_rows
 
 MOST_OUTCOMES = 50_000
 MOST_PAIRS = 60_000
-PAIR_NANOSECONDS, MARGINAL_NANOSECONDS = 4 * 10**9, 15 * 10**9
+PAIR_NANOSECONDS = 4 * 10**9
 
 
 def as_floats(ratios: Ratios) -> Array:
@@ -166,12 +166,12 @@ class TableOracle(Oracle):
         return len(self.sets) == 1
 
 
-def oracle_for(instance: Instance) -> Oracle:
-    """The most exact that can be had in a few seconds."""
+def oracle_for(instance: Instance, seconds: float = 15.0) -> Oracle:
+    """The most exact that can be had in about this time, by an estimate that reads no clock."""
     if not isinstance(instance, SpanningTrees | KDPP | DPP):
         return TableOracle(instance, (law := exact(instance)).integer_weights(), law)
     with suppress(TooLargeError):
-        if (law := exact(instance)).marginal_nanoseconds() < MARGINAL_NANOSECONDS:
+        if (law := exact(instance)).marginal_nanoseconds() < seconds * 1e9:
             if law.table_size() * max(instance.k or 0, 20) <= MOST_OUTCOMES * 20:
                 return TableOracle(instance, law.integer_weights(), law)
             return MomentOracle(instance, law)

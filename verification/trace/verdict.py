@@ -129,6 +129,8 @@ def verify_by_tracing(
     source: str | None,
     settings: Settings,
     progress: Progress | None,
+    isolate: bool,
+    earlier: Sequence[Finding],
 ) -> Report:
     if isinstance(sampler, Source):
         raise InputError("only a Python function can be traced, and not a command")
