@@ -52,6 +52,7 @@ class Coverage:
     pairs: int  # how many were tested
     is_exact: bool  # false where the draws were compared with isowalk's own sampler
     history: tuple[tuple[int, float], ...] = field(default=(), repr=False)
+    is_merged: bool = False  # the draws were vertex pairs, so the bounds are for the law with parallel edges merged
 
     @property
     def cells(self) -> list[str]:

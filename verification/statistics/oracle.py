@@ -115,6 +115,11 @@ class Oracle:
     def has_one_outcome(self) -> bool:
         return False
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of the verdict should know about the reference."""
+        return self.law.notes if self.law else self.instance.notes
+
 
 class MomentOracle(Oracle):
     def __init__(self, instance: Instance, law: ExactLaw) -> None:
