@@ -8,13 +8,11 @@ from functools import partial
 import numpy as np
 
 from ..instances import DPP, KDPP, Bases, Density, InputError, Instance, SpanningTrees, Subset, Table
-from ..instances.kernels import FunctionKernel
+from ..instances.kernels import ONE_BLOCK, FunctionKernel
 from ..instances.oracles import OracleInstance
 from .listed import MOST_LISTED, Listed, as_arrays, can_list
 from .method import Cheapest, Method, Option
 from .walk import log_binomial, measured_steps
-
-ONE_BLOCK = 64  # points of a kernel function, all of which validation has already seen
 
 
 def methods_for(instance: Instance) -> tuple[str, ...]:

@@ -90,13 +90,10 @@ class Sampler:
     @property
     def description(self) -> str:
         steps = "" if self.steps is None else f", {self.steps:,} steps a draw"
-        rounding = self.rounding
-        caveat = (
-            f"; the kernel is ill-conditioned, so rounding may add about {rounding:.0e}"
-            if rounding > min(self.tolerance, 1e-9)
-            else ""
-        )
-        return f"{self.method}{steps}: {GUARANTEES[self.guarantee].format(tolerance=self.tolerance)}{caveat}"
+        parts = [f"{self.method}{steps}: {GUARANTEES[self.guarantee].format(tolerance=self.tolerance)}"]
+        if self.rounding > min(self.tolerance, 1e-9):
+            parts.append(f"the kernel is ill-conditioned, so rounding may add about {self.rounding:.0e}")
+        return "; ".join([*parts, *self.instance.notes])
 
     @property
     def _walk(self) -> Walk:

@@ -109,8 +109,13 @@ class Instance(Frozen):
 
 
 def require_instance(value: object) -> Instance:
+    kinds = "SpanningTrees, KDPP, DPP, Table, Bases, Density or read"
     if not isinstance(value, Instance):
+        raise InputError(f"{brief(value)} is not an instance: make one with {kinds}")
+    # The layers know how to compute with our own kinds alone.
+    if not any("type_name" in vars(base) and base.__module__.startswith(__package__) for base in type(value).__mro__):
         raise InputError(
-            f"{brief(value)} is not an instance: make one with SpanningTrees, KDPP, DPP, Table, Bases, Density or read"
+            f"{type(value).__name__} is a kind of instance that isowalk cannot compute with: make one with {kinds}. "
+            "A Table or a Density can hold any law"
         )
     return value

@@ -7,19 +7,77 @@ from typing import Any
 import numpy as np
 
 from .base import Array, Instance, read_only
-from .errors import InputError, whole_number
-from .kernels import FeatureKernel, FunctionKernel, Kernel, MatrixKernel
+from .errors import InputError, rounded_up, whole_number
+from .kernels import (
+    ONE_BLOCK,
+    FeatureKernel,
+    FunctionKernel,
+    Kernel,
+    LikelihoodKernel,
+    MarginalKernel,
+    MatrixKernel,
+)
+from .precision import DOUBLE, double_noise
+from .sensitivity import SAMPLE_SIZES, graded_svd, spread
 
 SHOWN_IN_FULL = 12
+NEGLIGIBLE = 1e-12  # a total variation that is only the rounding of any computation in floats
+WORTH_A_NOTE = 1e-9
 
 
-def _matrix_json(name: str, kernel: MatrixKernel | FeatureKernel) -> dict[str, Any]:
-    # The precision decides what counts as rounding, so it must survive a round trip.
-    narrow = {2.0**-23: "float32", 2.0**-10: "float16"}.get(kernel.numbers.precision)
-    return {name: kernel.numbers.to_json(), **({"dtype": narrow} if narrow else {})}
+class Determinantal(Instance):
+    """What the two kinds share: a kernel whose numbers may have been rounded."""
+
+    kernel: Kernel | MarginalKernel
+
+    @cached_property
+    def uncertainty(self) -> float:
+        """How far, in total variation, the law of another fair reading of the kernel's numbers may lie from this one.
+
+        Fair readings are the matrix that was rounded, either triangle, and the matrix with its negative
+        eigenvalues or minors set to 0.
+        """
+        if isinstance(self.kernel, FunctionKernel):
+            distance = self.kernel.uncertainty(self.k or 0)
+        else:
+            distance = self.kernel.distance_within(self.kernel.noise, self.k)
+        return distance if distance > NEGLIGIBLE else 0.0
+
+    @cached_property
+    def float_error(self) -> float:
+        """How far from this law a sampler that works on the decided matrix in doubles may lie."""
+        if isinstance(self.kernel, MatrixKernel) and self.kernel.replaced_for:
+            return self.kernel.distance_within(double_noise(self.n), self.k)
+        return self.uncertainty
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        notes = []
+        kernel = self.kernel.sample(SAMPLE_SIZES[0]) if isinstance(self.kernel, FunctionKernel) else self.kernel
+        if isinstance(kernel, MatrixKernel) and not kernel.is_symmetric:
+            notes.append("the kernel is symmetric only up to rounding, so it was averaged with its transpose")
+        if isinstance(kernel, MatrixKernel) and kernel.replaced_for and kernel.n == self.n:
+            notes.append(replacement_note(kernel))
+        if self.uncertainty > WORTH_A_NOTE:
+            notes.append(uncertainty_note(self.uncertainty))
+        return tuple(notes)
 
 
-class KDPP(Instance):
+def replacement_note(kernel: MatrixKernel) -> str:
+    rule = "has eigenvalues from 0 to 1" if isinstance(kernel, MarginalKernel) else "is positive semidefinite"
+    return (
+        f"the kernel {rule} only up to rounding ({kernel.replaced_for or DOUBLE.name}), so it was replaced by the "
+        f"nearest valid one, a rank-{kernel.rank} matrix"
+    )
+
+
+def uncertainty_note(distance: float) -> str:
+    return (
+        f"rounding in the kernel's numbers leaves its law uncertain by up to {rounded_up(distance)} in total variation"
+    )
+
+
+class KDPP(Determinantal):
     """k-subsets S with probability proportional to det L[S, S], for a positive semidefinite L."""
 
     type_name = "kdpp"
@@ -27,7 +85,7 @@ class KDPP(Instance):
     kernel: Kernel
 
     def __init__(self, L: Any, k: int) -> None:
-        self._build(MatrixKernel(L, "L"), k)
+        self._build(LikelihoodKernel(L, "L"), k)
 
     @classmethod
     def from_features(cls, X: Any, k: int) -> "KDPP":
@@ -45,11 +103,11 @@ class KDPP(Instance):
             raise InputError(f"k={k} is more than the {kernel.n} elements")
         if isinstance(kernel, FunctionKernel):
             # Only the sampler's pass over all points can tell the rank of a large one.
-            rank = kernel.formed.rank if 0 < kernel.n <= 64 else k
-            if kernel.n > 64:
-                kernel.checked_block(slice(64))
+            rank = kernel.formed.clear_rank if 0 < kernel.n <= ONE_BLOCK else k
+            if kernel.n > ONE_BLOCK:
+                kernel.checked_block(spread(kernel.n, ONE_BLOCK))
         else:
-            rank = kernel.rank if isinstance(kernel, MatrixKernel) else kernel.rank_up_to(k)
+            rank = kernel.clear_rank if isinstance(kernel, LikelihoodKernel) else kernel.rank_up_to(k)
         if rank < k:
             raise rank_error(rank, k)
         self._set(kernel=kernel, n=kernel.n, k=k)
@@ -63,10 +121,19 @@ class KDPP(Instance):
         yield str(self.k).encode()
         yield from self.kernel.identity()
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, KDPP) or not super().__eq__(other):
+            return False
+        if isinstance(self.kernel, FunctionKernel) and isinstance(other.kernel, FunctionKernel):
+            return self.kernel.has_entries_of(other.kernel)
+        return True
+
+    __hash__ = Instance.__hash__
+
     def to_json(self) -> dict[str, Any]:
         kernel = self.kernel.formed if isinstance(self.kernel, FunctionKernel) else self.kernel
         name = "features" if isinstance(kernel, FeatureKernel) else "L"
-        return {"type": self.type_name, **_matrix_json(name, kernel), "k": self.k}
+        return {"type": self.type_name, name: kernel.numbers.to_json(), "k": self.k}
 
     def __repr__(self) -> str:
         if isinstance(self.kernel, FunctionKernel) or self.kernel.numbers.floats.size > SHOWN_IN_FULL**2:
@@ -79,58 +146,60 @@ def rank_error(rank: int, k: int) -> InputError:
     return InputError(f"the kernel has rank {rank} (up to rounding), below k={k}: every {k}-subset has determinant 0")
 
 
-class DPP(Instance):
+class DPP(Determinantal):
     """Subsets S of any size with probability proportional to det L[S, S]."""
 
     type_name = "dpp"
     k: None
-    kernel: MatrixKernel  # K if `is_marginal`, else L
+    kernel: LikelihoodKernel | MarginalKernel
     is_marginal: bool
 
     def __init__(self, L: Any) -> None:
-        kernel = MatrixKernel(L, "L")
+        kernel = LikelihoodKernel(L, "L")
         self._set(kernel=kernel, is_marginal=False, n=kernel.n, k=None)
 
     @classmethod
     def from_marginal_kernel(cls, K: Any) -> "DPP":
         """The DPP that contains S with probability det K[S, S]; K has eigenvalues from 0 to 1."""
-        kernel = MatrixKernel(K, "K")
-        largest = np.linalg.eigvalsh(kernel.matrix).max(initial=0)
-        if largest > 1 + 16 * kernel.noise:
-            raise InputError(f"K has the eigenvalue {largest:.15g}, but a marginal kernel has none above 1")
+        kernel = MarginalKernel(K, "K")
         instance = object.__new__(cls)
         instance._set(kernel=kernel, is_marginal=True, n=kernel.n, k=None)
         return instance
 
     @cached_property
     def L(self) -> Array:
-        if not self.is_marginal:
+        if isinstance(self.kernel, LikelihoodKernel):
             return self.kernel.matrix
-        values, vectors = np.linalg.eigh(self.kernel.matrix)
-        if values.max(initial=0) > 1 - 16 * self.kernel.noise:
+        values = self.kernel.values
+        if (values == 1).any():
             raise InputError("this DPP has no L, since its marginal kernel has the eigenvalue 1: use K")
-        return _from_spectrum(values / (1 - values), vectors)
+        return _from_spectrum(values / (1 - values), self.kernel.vectors)
 
     @cached_property
     def K(self) -> Array:
-        if self.is_marginal:
+        if isinstance(self.kernel, MarginalKernel):
             return self.kernel.matrix
-        values, vectors = np.linalg.eigh(self.kernel.matrix)
-        values[: self.n - self.kernel.rank] = 0
-        return _from_spectrum(values / (1 + abs(values)), vectors)
+        if self.kernel.matrix.diagonal().max(initial=0) * double_noise(self.n) < 1e-11:
+            values, vectors = np.linalg.eigh(self.kernel.matrix)
+            values[: self.n - self.kernel.rank] = 0
+            return _from_spectrum(values / (1 + abs(values)), vectors)
+        # Beside a huge eigenvalue, the usual route would lose those near 1.
+        log_values, vectors = graded_svd(self.kernel.factor)
+        return _from_spectrum(np.exp(-np.logaddexp(0, -log_values)), vectors)
 
     @cached_property
     def certain_directions(self) -> Array:
-        """The eigenvectors of K whose eigenvalue is 1, up to rounding."""
-        values, vectors = np.linalg.eigh(self.K)
-        return read_only(vectors[:, values > 1 - 16 * self.kernel.noise])
+        """The eigenvectors of a marginal kernel whose eigenvalue is 1, up to rounding."""
+        if isinstance(self.kernel, MarginalKernel):
+            return read_only(self.kernel.vectors[:, self.kernel.values == 1])
+        return np.zeros((self.n, 0))
 
     def _identity(self) -> Iterable[bytes]:
         yield str(self.is_marginal).encode()
         yield from self.kernel.identity()
 
     def to_json(self) -> dict[str, Any]:
-        return {"type": self.type_name, **_matrix_json("K" if self.is_marginal else "L", self.kernel)}
+        return {"type": self.type_name, "K" if self.is_marginal else "L": self.kernel.numbers.to_json()}
 
     def __repr__(self) -> str:
         if self.n > SHOWN_IN_FULL:

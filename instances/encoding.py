@@ -15,10 +15,7 @@ from .trees import SpanningTrees
 
 
 def _matrix(data: dict[str, Any], name: str) -> Any:
-    if data[name] == []:
-        return np.zeros((0, 0))
-    one_of("dtype", data.get("dtype"), (None, "float32", "float16"))
-    return Numbers(data[name], name).floats.astype(data["dtype"]) if data.get("dtype") else data[name]
+    return np.zeros((0, 0)) if data[name] == [] else data[name]
 
 
 def _build(data: dict[str, Any]) -> Instance:

@@ -1,6 +1,8 @@
 """The errors that isowalk raises on purpose, and checks of plain arguments."""
 
 import math
+import sys
+from decimal import ROUND_CEILING, Context
 from numbers import Integral, Real
 
 MOST_ELEMENTS = 10**6  # of a Table or a Density, whose n is only a number until something allocates it
@@ -12,6 +14,10 @@ class IsowalkError(Exception):
 
 class InputError(IsowalkError, ValueError):
     """An argument or a file is not what it must be."""
+
+
+class TooRoundedError(InputError):
+    """The instance is valid, but floats cannot resolve its law."""
 
 
 class TooLargeError(IsowalkError, ValueError):
@@ -37,6 +43,11 @@ def about(count: int) -> str:
         return f"{count:,}"
     exponent, fraction = divmod(math.log10(count), 1)
     return f"about {10**fraction:.1f}e{exponent:.0f}"
+
+
+def rounded_up(bound: float) -> str:
+    """An upper bound to two digits, which is still one."""
+    return f"{Context(prec=2, rounding=ROUND_CEILING).create_decimal(repr(float(bound))):g}"
 
 
 def whole_number(name: str, value: object, least: int = 0) -> int:
@@ -72,3 +83,9 @@ def one_of(name: str, value: object, choices: tuple[object, ...]) -> None:
 def as_plain_text(text: str) -> str:
     """With control characters spelled out, so that a user's label cannot drive a terminal or break XML."""
     return "".join(c if c.isprintable() or c == "\n" else c.encode("unicode_escape").decode() for c in text)
+
+
+def as_printable(text: str) -> str:
+    """As `as_plain_text`, with whatever standard output cannot encode spelled out as well."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return as_plain_text(text).encode(encoding, "backslashreplace").decode(encoding)

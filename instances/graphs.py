@@ -8,7 +8,7 @@ import numpy as np
 
 from .base import Array
 from .errors import InputError, brief
-from .numbers import Numbers
+from .numbers import Numbers, NumberText
 
 Labels = Sequence[Hashable]
 
@@ -62,7 +62,8 @@ def number_vertices(edges: Any, vertices: Iterable[Hashable] | None) -> tuple[La
     if odd is not None:
         raise InputError(f"the edge {brief(odd)} must be a pair of vertices; give weights with weights=")
     ordered = given
-    if all(map(_is_integer, given)):
+    # 1.0 and True are the same key as 1, so a pair of such labels could not be told from a pair of positions.
+    if all(map(_is_integer, given)) or set(given) == set(range(len(given))):
         ordered = given = [int(label) for label in given]
         if vertices is None:
             ordered = given = sorted(given)
@@ -123,4 +124,6 @@ def label_to_json(label: Any) -> Any:
 
 
 def label_from_json(label: Any) -> Hashable:
-    return tuple(map(label_from_json, label)) if isinstance(label, list) else label
+    if isinstance(label, list):
+        return tuple(map(label_from_json, label))
+    return float(label) if isinstance(label, NumberText) else label

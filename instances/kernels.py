@@ -1,5 +1,6 @@
 """Positive semidefinite kernels, given as a matrix, as features or as a function."""
 
+import uuid
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
@@ -9,8 +10,14 @@ import numpy as np
 from .base import Array, Frozen, read_only
 from .errors import InputError, TooLargeError, brief
 from .numbers import Numbers
+from .precision import are_short, double_noise, precision_of
+from .reading import on_grid, pivoted_cholesky, read_kernel, read_marginal_kernel, scaled, unit_diagonal
+from .semidefinite import is_clearly_definite, is_semidefinite
+from .sensitivity import SAMPLE_SIZES, largest_distance, spread
 
 LARGEST_MATRIX = 20_000
+MAX_EXACT_ENTRIES = 600_000
+ONE_BLOCK = 64  # points of a kernel function that are formed at once, and validated as a matrix is
 
 
 def require_dense_size(rows: int) -> None:
@@ -33,129 +40,154 @@ def unit_rows(features: Array) -> tuple[Array, Array]:
         return shrunk / lengths[:, None], 2 * (np.log(largest) + np.log(lengths))
 
 
-def unit_diagonal(matrix: Array) -> Array:
-    """The matrix scaled on both sides so that its non-zero diagonal entries are 1."""
-    roots = np.sqrt(np.where(matrix.diagonal() > 0, matrix.diagonal(), 1))
-    with np.errstate(over="ignore"):
-        return matrix / roots[:, None] / roots
+def _logarithms(values: Array) -> Array:
+    with np.errstate(divide="ignore"):
+        return np.log(values)
 
 
 class MatrixKernel(Frozen):
-    """A symmetric matrix that is PSD up to rounding.
-
-    Rounding is judged against each row's own diagonal entry where that suffices, so that rows may differ in
-    scale by any factor, and against the largest entry otherwise. `pivots` are rows that span it to that
-    precision, and `noise` is the squared residual below which a scaled row counts as spanned.
-    """
+    """A kernel given as a matrix. `matrix` is the one that it stands for, as `reading` decides."""
 
     numbers: Numbers
-    matrix: Array  # symmetric; rows that are nothing but rounding are zero
-    pivots: Array
-    noise: float
+    matrix: Array
+    rank: int
     n: int
+    replaced_for: str | None  # the precision that explains why `matrix` differs from the numbers given
 
-    def __init__(self, values: Any, name: str) -> None:
+    def _take(self, values: Any, name: str) -> Array:
         require_dense_size(max(getattr(values, "shape", None) or [0]))
         numbers = Numbers(values, name)
         given = numbers.floats
         if given.ndim != 2 or given.shape[0] != given.shape[1]:
             raise InputError(f"{name} must be a square matrix, not of shape {given.shape}")
-        n = len(given)
-        noise = 4 * (n + 4 if numbers.precision < 1e-10 else 2 + n**0.5) * numbers.precision
-        matrix = _symmetric(given, name, noise)
-        pivots = _spanning_rows(unit_diagonal(matrix), noise) if _has_clean_diagonal(matrix) else None
-        if pivots is None:
-            matrix, pivots = _without_rounding(matrix, name, noise)
-        self._set(numbers=numbers, pivots=pivots, noise=noise, n=n)
-        self.__dict__["matrix"] = matrix if matrix is given else read_only(matrix)
+        self._set(numbers=numbers, n=len(given))
+        return given
 
-    @property
-    def rank(self) -> int:
-        return len(self.pivots)
+    def _keep(self, matrix: Array) -> None:
+        self.__dict__["matrix"] = matrix if matrix is self.numbers.floats else read_only(matrix)
 
     @cached_property
-    def is_clearly_definite(self) -> bool:
-        """Whether a Cholesky factorisation succeeds with a margin that rounding cannot explain."""
-        if self.rank < self.n or not np.allclose(self.matrix, self.numbers.floats, rtol=1e-9, atol=0):
-            return False
-        try:
-            np.linalg.cholesky(unit_diagonal(self.matrix) - 4 * self.n * self.noise * np.eye(self.n))
-        except np.linalg.LinAlgError:
-            return False
-        return bool(self.matrix.diagonal().min(initial=1) > 1e-300)
+    def is_symmetric(self) -> bool:
+        return np.array_equal(self.numbers.floats, self.numbers.floats.T)
+
+    def symmetric_integers(self) -> tuple[Array, Any]:
+        """The mean of the numbers given and their transpose, as integers and the fraction that they count."""
+        integers, unit = self.numbers.integers()
+        return (integers, unit) if (integers == integers.T).all() else (integers + integers.T, unit / 2)
+
+    @property
+    def is_as_given(self) -> bool | None:
+        """Whether the exact numbers are a valid kernel, and so the law. None where that costs too much to tell."""
+        raise NotImplementedError
+
+    def _unseen_noise(self) -> float:
+        """For a matrix that stays as it is in doubles: what else rounding may have done to its unit entries."""
+        given = self.numbers.floats
+        is_exact = self.numbers.are_floats and are_short(given)
+        precision = precision_of(given)
+        is_coarse = precision.error > double_noise(self.n)
+        if (is_exact or is_coarse) and self.is_as_given is False:
+            # Two points that rounding has made nearly equal leave it indefinite by only the square of the error.
+            return double_noise(self.n) + 2 * precision.typical_norm(unit_diagonal(self.matrix))
+        return 0.0 if is_exact else double_noise(self.n)
 
     def identity(self) -> Iterable[bytes]:
         yield b"matrix"
         yield from self.numbers.identity()
 
 
-def _symmetric(matrix: Array, name: str, noise: float) -> Array:
-    if np.array_equal(matrix, matrix.T):
-        return matrix
-    gap = abs(matrix / 2 - matrix.T / 2)
-    roots = np.sqrt(abs(matrix.diagonal()))
-    # An inverse is symmetric only to its condition number, hence more room than a product would need.
-    excess = gap - np.maximum(max(noise, 1e-11) * np.outer(roots, roots), noise * abs(matrix).max() / 4)
-    if excess.max() > 0:
-        i, j = np.unravel_index(np.argmax(excess), gap.shape)
-        raise InputError(
-            f"{name} is not symmetric: {name}[{i}, {j}] is {matrix[i, j]} but {name}[{j}, {i}] is {matrix[j, i]}"
-        )
-    return matrix / 2 + matrix.T / 2
+class LikelihoodKernel(MatrixKernel):
+    """The L of a DPP or a k-DPP."""
+
+    clear_rank: int  # how many directions stand clear of the rounding
+    scales: Array
+    seen_noise: float  # as `Reading.noise`
+
+    def __init__(self, values: Any, name: str) -> None:
+        reading = read_kernel(self._take(values, name), name)
+        self._keep(reading.matrix)
+        self._set(rank=reading.rank, clear_rank=reading.clear_rank, scales=reading.scales, seen_noise=reading.noise)
+        if reading.factor is None:
+            self._set(replaced_for=None)
+        else:
+            self._set(replaced_for=reading.precision.name, factor=reading.factor)
+
+    @cached_property
+    def factor(self) -> Array:
+        """Unless `is_as_given`, the law is exactly that of factor·factorᵀ. Set at once for a replaced matrix."""
+        rows, order = pivoted_cholesky(unit_diagonal(self.matrix), double_noise(self.n))
+        return on_grid(rows[np.argsort(order)] * np.sqrt(self.matrix.diagonal())[:, None])
+
+    @cached_property
+    def is_as_given(self) -> bool | None:
+        if self.replaced_for:
+            return False
+        # Near the smallest floats, the numbers given may be far from their doubles.
+        is_in_range = self.matrix.diagonal().min(initial=1) > 1e-300
+        if self.rank == self.n and is_in_range and is_clearly_definite(unit_diagonal(self.matrix)):
+            return True
+        return is_semidefinite(self.symmetric_integers()[0]) if self.n**2 <= MAX_EXACT_ENTRIES else None
+
+    @cached_property
+    def noise(self) -> float:
+        """Every fair reading lies within noise·diag(scales) of `matrix`."""
+        if self.replaced_for:
+            return self.seen_noise + double_noise(self.n)
+        unseen = self._unseen_noise()
+        return unseen + self.seen_noise if unseen or not self.is_symmetric else 0.0
+
+    def distance_within(self, noise: float, k: int | None) -> float:
+        """How far in total variation the law moves when the kernel does by noise·diag(scales)."""
+
+        def part(rows: Array) -> tuple[Array, Array]:
+            return scaled(self.matrix[np.ix_(rows, rows)], self.scales[rows]), _logarithms(self.scales[rows])
+
+        return largest_distance(part, _logarithms(self.scales), k, noise) if noise else 0.0
 
 
-def _has_clean_diagonal(matrix: Array) -> bool:
-    return not matrix[matrix.diagonal() <= 0].any()
+class MarginalKernel(MatrixKernel):
+    """The K of a DPP. Unless `is_as_given`, the law is that of `values`, all in (0, 1], and `vectors`."""
 
+    values: Array
+    vectors: Array
+    seen_noise: float
 
-def _spanning_rows(scaled: Array, noise: float) -> Array | None:
-    """The pivots of a Cholesky factorisation, or None if more than rounding is left over."""
-    from scipy.linalg.lapack import dpstrf
+    def __init__(self, values: Any, name: str) -> None:
+        reading = read_marginal_kernel(self._take(values, name), name)
+        self._keep(reading.matrix)
+        self._set(values=reading.values, vectors=reading.vectors, rank=len(reading.values), seen_noise=reading.noise)
+        self._set(replaced_for=reading.precision.name if reading.precision else None)
 
-    if not scaled.any():
-        return np.arange(0)
-    if not abs(scaled).max() < 2:
-        return None
-    factor, order, rank, _ = dpstrf(scaled.T, tol=noise, lower=True)
-    rest, tail = order[rank:] - 1, factor[rank:, :rank]
-    left_over = abs(scaled[np.ix_(rest, rest)] - tail @ tail.T).max(initial=0)
-    return (order[:rank] - 1).astype(np.int64) if left_over <= 16 * noise else None
+    @cached_property
+    def is_as_given(self) -> bool | None:
+        if self.replaced_for:
+            return False
+        if self.n**2 > MAX_EXACT_ENTRIES:
+            return None
+        integers, unit = self.symmetric_integers()
+        complement = np.eye(self.n, dtype=object) * unit.denominator - integers * unit.numerator
+        return is_semidefinite(integers) and is_semidefinite(complement)
 
+    @cached_property
+    def noise(self) -> float:
+        return self.seen_noise + (double_noise(self.n) if self.replaced_for else self._unseen_noise())
 
-def _without_rounding(matrix: Array, name: str, noise: float) -> tuple[Array, Array]:
-    """Refuse a matrix with a real negative eigenvalue; else drop what is rounding beside its largest entry."""
-    from scipy.linalg.lapack import dpstrf
-
-    largest = abs(matrix).max()
-    eigenvalues = np.linalg.eigvalsh(matrix / largest)
-    if eigenvalues[0] < -16 * noise * eigenvalues[-1]:
-        raise InputError(
-            f"{name} is not positive semidefinite: it has the negative eigenvalue {eigenvalues[0] * largest:.6g} "
-            f"(the largest is {eigenvalues[-1] * largest:.6g})"
-        )
-    floor = max(noise, -16 * eigenvalues[0])
-    factor, order, rank, _ = dpstrf(matrix / largest, tol=floor, lower=True)
-    rows = np.tril(factor)[np.argsort(order), :rank] * np.sqrt(largest)
-    rows[matrix.diagonal() <= floor * largest] = 0
-    return rows @ rows.T, (order[:rank] - 1).astype(np.int64)
+    def distance_within(self, noise: float, k: int | None) -> float:
+        """A larger K gives a draw that holds the smaller one's, so the trace norm bounds the distance."""
+        return min(self.n * noise, 1.0)
 
 
 class FeatureKernel(Frozen):
     """L = X Xᵀ, which is PSD whatever X is."""
 
     numbers: Numbers
-    noise: float
     n: int
 
     def __init__(self, values: Any) -> None:
         numbers = Numbers(values, "X")
         if numbers.floats.ndim != 2:
             raise InputError(f"X must be a matrix with one row an element, not of shape {numbers.floats.shape}")
-        self._set(
-            numbers=numbers,
-            n=len(numbers.floats),
-            noise=4 * (numbers.floats.shape[1] + 4) * np.finfo(float).eps,
-        )
+        self._set(numbers=numbers, n=len(numbers.floats))
 
     @property
     def features(self) -> Array:
@@ -173,6 +205,19 @@ class FeatureKernel(Frozen):
                 return k
         return rank if self.features.size else 0
 
+    @cached_property
+    def noise(self) -> float:
+        """What forming and factorising the products in doubles may do to them."""
+        if self.numbers.are_floats and are_short(self.features):
+            return 0.0
+        return double_noise(min(self.n, SAMPLE_SIZES[0]) + self.features.shape[1])
+
+    def distance_within(self, noise: float, k: int | None) -> float:
+        if not noise:
+            return 0.0
+        rows, log_scales = unit_rows(self.features)
+        return largest_distance(lambda kept: (rows[kept] @ rows[kept].T, log_scales[kept]), log_scales, k, noise)
+
     def identity(self) -> Iterable[bytes]:
         yield b"features"
         yield from self.numbers.identity()
@@ -184,6 +229,7 @@ class FunctionKernel(Frozen):
     function: Callable[[Array, Array], Any]
     points: Array
     n: int
+    _token: uuid.UUID
 
     def __init__(self, function: Callable[[Array, Array], Any], points: Any) -> None:
         if not callable(function):
@@ -191,7 +237,8 @@ class FunctionKernel(Frozen):
         points = np.array(points)
         if points.ndim == 0:
             raise InputError(f"points={brief(points)} must be an array with one point an element")
-        self._set(function=function, points=points, n=len(points))
+        # The token follows the function into copies and other processes, where its address does not.
+        self._set(function=function, points=points, n=len(points), _token=uuid.uuid4())
 
     def block(self, rows: Array | slice, columns: Array | slice) -> Array:
         first, second = self.points[rows], self.points[columns]
@@ -203,13 +250,13 @@ class FunctionKernel(Frozen):
             )
         if not np.isfinite(block).all():
             raise InputError(f"kernel(A, B) returned {block[~np.isfinite(block)][0]}: entries must be finite")
-        return block
+        return block.astype(float, copy=False)
 
-    def checked_block(self, rows: Array | slice) -> MatrixKernel:
-        return MatrixKernel(self.block(rows, rows), "kernel(A, A)")
+    def checked_block(self, rows: Array | slice) -> LikelihoodKernel:
+        return LikelihoodKernel(self.block(rows, rows), "kernel(A, A)")
 
     @cached_property
-    def formed(self) -> MatrixKernel:
+    def formed(self) -> LikelihoodKernel:
         require_dense_size(self.n)
         return self.checked_block(slice(None))
 
@@ -217,11 +264,45 @@ class FunctionKernel(Frozen):
     def matrix(self) -> Array:
         return self.formed.matrix
 
+    @cached_property
+    def diagonal(self) -> Array:
+        parts = (slice(first, first + 48) for first in range(0, self.n, 48))
+        return np.concatenate([self.block(part, part).diagonal().copy() for part in parts])
+
+    def sample(self, size: int) -> LikelihoodKernel:
+        """The kernel on points from all over, with those whose diagonal entries show most of its rounding."""
+        if size >= self.n:
+            return self.formed
+        order = np.argsort(self.diagonal, kind="stable")
+        return self.checked_block(np.union1d(spread(self.n, size), [*order[:4], order[-1]]))
+
+    def uncertainty(self, k: int) -> float:
+        """As for the matrix, which past the first of SAMPLE_SIZES is estimated from a part of it."""
+        for size in SAMPLE_SIZES:
+            sample = self.sample(max(size, 2 * k))
+            noise = sample.noise
+            if sample.n < self.n:  # the whole may be indefinite where this part is not
+                usual = precision_of(sample.numbers.floats).typical_norm(scaled(sample.matrix, sample.scales))
+                noise = max(noise, 2 * usual)
+            distance = sample.distance_within(noise, k)
+            if distance < 1:
+                break
+        return distance
+
+    def has_entries_of(self, other: "FunctionKernel") -> bool:
+        """For kernels with one `identity`. Two large ones count as equal only if they share their function."""
+        if self.n <= ONE_BLOCK or self._token == other._token or self.function == other.function:
+            return True
+        everything = slice(None)
+        return self.n <= SAMPLE_SIZES[-1] and np.array_equal(
+            self.block(everything, everything), other.block(everything, everything)
+        )
+
     def identity(self) -> Iterable[bytes]:
         # A function has no value to hash, so a spread of its entries stands in.
-        spread = np.unique(np.linspace(0, self.n - 1, min(self.n, 64)).astype(int))
-        yield self.block(spread, spread).tobytes()
+        some = spread(self.n, ONE_BLOCK)
+        yield self.block(some, some).tobytes()
         yield repr(self.points.tolist()).encode() if self.points.dtype.hasobject else self.points.tobytes()
 
 
-Kernel = MatrixKernel | FeatureKernel | FunctionKernel
+Kernel = LikelihoodKernel | FeatureKernel | FunctionKernel

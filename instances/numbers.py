@@ -3,7 +3,7 @@
 import math
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -20,10 +20,14 @@ LARGEST_EXACT_INTEGER = 2**53
 FRACTION = re.compile(r"\s*[+-]?\d+/\d+\s*")
 
 
+class NumberText(str):
+    """A number of a JSON file as it was spelled: a weight keeps every decimal, and a label is the float."""
+
+
 def _fraction(value: Any) -> Fraction:
     if isinstance(value, str):
         top, _, bottom = value.partition("/")  # through Decimal, which reads any number of digits
-        return Fraction(Decimal(top)) / Fraction(Decimal(bottom or 1))
+        return Fraction(Decimal(top)) / Fraction(Decimal(bottom)) if bottom else Fraction(Decimal(top))
     if isinstance(value, np.bool_):
         return Fraction(bool(value))
     if isinstance(value, Rational):
@@ -63,7 +67,10 @@ def _clamped(value: Any) -> float:
 
 def _floats(values: list[Any], any_size: bool) -> Array:
     convert = _clamped if any_size else _float
-    if set(map(type, values)) == {str}:  # as from a file: only a zero or an overflow needs a second look
+    if set(map(type, values)) in (
+        {str},
+        {NumberText},
+    ):  # as from a file: only a zero or an overflow needs a second look
         with suppress(ValueError):
             floats = np.array(list(map(float, values)))
             for index in np.flatnonzero((floats == 0) | np.isinf(floats)).tolist():
@@ -89,6 +96,32 @@ def _as_array(values: Any, name: str) -> Array:
             raise InputError(f"{name} has the complex entry {value}: only real entries are supported")
         return array.real
     return array
+
+
+def as_integers(values: Sequence[Fraction]) -> tuple[list[int], Fraction]:
+    """Coprime integers, and the unit that turns them back into the values."""
+    denominator = math.lcm(*{value.denominator for value in values})
+    integers = [value.numerator * (denominator // value.denominator) for value in values]
+    divisor = math.gcd(*integers) or 1
+    return [integer // divisor for integer in integers], Fraction(divisor, denominator)
+
+
+def binary_digits(floats: Array) -> tuple[Array, Array]:
+    """Odd integers m, or 0, and exponents e such that the floats are m·2^e."""
+    fractions, exponents = np.frexp(floats)
+    mantissas = np.ldexp(fractions, 53).astype(np.int64)
+    zeros = np.bitwise_count((mantissas & -mantissas) - 1) * (mantissas != 0)
+    return mantissas >> zeros, exponents - 53 + zeros
+
+
+def floats_as_integers(floats: Array) -> tuple[Array, Fraction]:
+    """As `as_integers`, in an array, and far quicker than through fractions."""
+    mantissas, exponents = binary_digits(floats)
+    present = mantissas != 0
+    lowest = int(exponents[present].min()) if present.any() else 0
+    divisor = int(np.gcd.reduce(mantissas, axis=None)) or 1
+    shifts = np.where(present, exponents - lowest, 0)
+    return (mantissas // divisor).astype(object) << shifts.astype(object), divisor * Fraction(2) ** lowest
 
 
 class Numbers(Frozen):
@@ -142,6 +175,25 @@ class Numbers(Frozen):
         pairs = zip(self._source.ravel().tolist(), floats, strict=True)
         return tuple(_fraction(value) if rounded else Fraction(0) for value, rounded in pairs)
 
+    @property
+    def came_as_floats(self) -> bool:
+        return self._source is None
+
+    @cached_property
+    def are_floats(self) -> bool:
+        """Whether `floats` holds the values exactly."""
+        if self._source is None:
+            return True
+        pairs = zip(self._source.flat, self.floats.ravel().tolist(), strict=True)
+        return all(not rounded or _fraction(value) == rounded for value, rounded in pairs)
+
+    def integers(self) -> tuple[Array, Fraction]:
+        """Coprime Python integers in the shape of the values, and the unit that turns them back into those."""
+        if self._source is None:
+            return floats_as_integers(self.floats)
+        integers, unit = as_integers(self.exact)
+        return np.array(integers, object).reshape(self.floats.shape), unit
+
     def require_non_negative(self, describe: Callable[[int], str]) -> None:
         if (self.floats < 0).any():
             index = int(np.argmax(self.floats < 0))
@@ -149,7 +201,7 @@ class Numbers(Frozen):
 
     def identity(self) -> Iterable[bytes]:
         yield str(self.floats.shape).encode() + (self.floats + 0.0).tobytes()  # + 0.0 drops the sign of -0.0
-        if self._source is not None and self.exact != tuple(self.floats.ravel().tolist()):
+        if not self.are_floats:
             yield " ".join(f"{value.numerator:x}/{value.denominator:x}" for value in self.exact).encode()
 
     def to_json(self) -> list[Any]:

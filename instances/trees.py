@@ -1,7 +1,9 @@
 """Weighted spanning trees of an undirected graph."""
 
+import itertools
 import sys
-from collections.abc import Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -58,6 +60,8 @@ class SpanningTrees(Instance):
                     "the graph is directed, and spanning trees need an undirected one: use to_undirected()"
                 )
             self._build(*number_vertices(list(graph.edges()), graph), _graph_weights(graph, weight))
+            if graph.is_multigraph():
+                self._set(edge_keys=tuple(key for _, _, key in graph.edges(keys=True)))
         else:
             count, edges, weights = adjacency_edges(graph)
             self._build(
@@ -152,6 +156,12 @@ class SpanningTrees(Instance):
         """For each edge, the first edge with the same two ends."""
         first: dict[frozenset[int], int] = {}
         return tuple(first.setdefault(frozenset(ends), edge) for edge, ends in enumerate(self.edges.tolist()))
+
+    @cached_property
+    def edge_keys(self) -> tuple[Hashable, ...]:
+        """Each edge's key in the MultiGraph given; without one, the key that networkx would give it."""
+        earlier: dict[int, Iterator[int]] = defaultdict(itertools.count)
+        return tuple(next(earlier[first]) for first in self.bundles)
 
     @cached_property
     def has_parallel_edges(self) -> bool:

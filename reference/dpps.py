@@ -10,7 +10,7 @@ from typing import Any
 from flint import fmpq, fmpq_mat, fmpz_mat
 
 from ..instances import DPP, KDPP, Subset
-from .kernels import ExactKernel, exact_kernel
+from .kernels import ExactKernel, exact_kernel, forming_nanoseconds, likely_size
 from .law import ExactLaw, Ratios
 from .rationals import identity, product_nanoseconds, require_affordable, require_enumerable, submatrix
 
@@ -31,13 +31,44 @@ def _minor_sums(matrix: fmpz_mat, k: int) -> tuple[Any, fmpz_mat]:
     return total, derivative
 
 
-class KDPPLaw(ExactLaw):
+def _marginal_nanoseconds(instance: KDPP | DPP, width: int, bits: int) -> int:
+    """Roughly what the marginals cost, for a kernel of this many columns and entries of this length."""
+    n = instance.n
+    if isinstance(instance, KDPP):
+        per_entry = (400 + width * (bits + 64) // 64) * (1 + instance.k * bits // 256)
+        return (instance.k * width + n) * width * per_entry
+    return 0 if instance.is_marginal else n**3 * product_nanoseconds(n * bits)
+
+
+def likely_nanoseconds(instance: KDPP | DPP) -> int:
+    """Roughly what forming the exact kernel and its marginals will cost, judged before any exact work."""
+    size = likely_size(instance)
+    return forming_nanoseconds(instance, *size) + _marginal_nanoseconds(instance, *size)
+
+
+class KernelLaw(ExactLaw):
+    def __init__(self, instance: KDPP | DPP) -> None:
+        require_affordable(forming_nanoseconds(instance, *likely_size(instance)), f"a kernel of {instance.n:,} rows")
+        self.instance = instance
+        self._kernel, self._own_notes = exact_kernel(instance)
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:  # type: ignore[override]
+        return (*self._own_notes, *self.instance.notes)
+
+    def table_nanoseconds(self) -> int:
+        """Roughly what `integer_weights` costs: a determinant for each set."""
+        is_marginal = isinstance(self.instance, DPP) and self.instance.is_marginal
+        size = self.instance.k or (self.instance.n if is_marginal else self.instance.n * 3 // 5)
+        return self.table_size() * (4000 + 100 * size**2 + size**3 * product_nanoseconds(size * self._kernel.bits) // 8)
+
+
+class KDPPLaw(KernelLaw):
     instance: KDPP
 
     def __init__(self, instance: KDPP) -> None:
-        self.instance = instance
-        self._kernel = exact_kernel(instance.kernel)
-        self.notes = self._kernel.notes
+        require_affordable(likely_nanoseconds(instance), f"a kernel of {instance.n:,} elements with k={instance.k}")
+        super().__init__(instance)
         left, right = self._kernel.left, self._kernel.right
         self._width = left.ncols()
         self._left_rows = left.tolist()
@@ -45,9 +76,7 @@ class KDPPLaw(ExactLaw):
         self._right_rows = self._right.tolist()
 
     def _nanoseconds(self, bits: int) -> int:
-        k, width = self.instance.k, self._width
-        per_entry = (400 + width * (bits + 64) // 64) * (1 + k * bits // 256)
-        return (k * width + self.instance.n) * width * per_entry
+        return _marginal_nanoseconds(self.instance, self._width, bits)
 
     def _given(self, inside: Subset, outside: Subset) -> tuple[fmpq, fmpz_mat]:
         """det L[I, I] times e_j of the Schur complement on the rest, as factor · e_j(rightᵀ·left)."""
@@ -128,13 +157,11 @@ class KDPPLaw(ExactLaw):
         return dict(_minors(self._kernel.rows, combinations(range(n), k)))
 
 
-class DPPLaw(ExactLaw):
+class DPPLaw(KernelLaw):
     instance: DPP
 
     def __init__(self, instance: DPP) -> None:
-        self.instance = instance
-        self._kernel = exact_kernel(instance.kernel, is_marginal=instance.is_marginal)
-        self.notes = self._kernel.notes
+        super().__init__(instance)
         self._one = fmpq_mat(identity(instance.n))
 
     @cached_property
@@ -171,8 +198,7 @@ class DPPLaw(ExactLaw):
         return pairs, unit.q**2
 
     def marginal_nanoseconds(self) -> int:
-        n = self.instance.n
-        return 0 if self.instance.is_marginal else n**3 * product_nanoseconds(n * self._kernel.bits)
+        return _marginal_nanoseconds(self.instance, self.instance.n, self._kernel.bits)
 
     def pair_nanoseconds(self) -> int:
         return self.instance.n * 4 * product_nanoseconds(self._marginal_kernel.bits)

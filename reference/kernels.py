@@ -1,17 +1,21 @@
 """A kernel as an exactly positive semidefinite matrix of rationals."""
 
 from dataclasses import dataclass
-from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
 
-from ..instances.kernels import FeatureKernel, FunctionKernel, Kernel, MatrixKernel
-from .rationals import as_integers, identity, is_semidefinite, require_affordable, submatrix
+from ..instances import DPP, KDPP, Array, TooLargeError
+from ..instances.dpps import replacement_note
+from ..instances.kernels import MAX_EXACT_ENTRIES, FeatureKernel, FunctionKernel, LikelihoodKernel, MarginalKernel
+from ..instances.numbers import binary_digits, floats_as_integers
+from ..instances.reading import on_grid
+from .rationals import MOST_NANOSECONDS, product_nanoseconds, require_affordable
 
-MOST_ENTRIES = 600_000
+FACTOR_BITS = 2 * 53  # of a product of two entries of a factor
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,6 @@ class ExactKernel:
     left: fmpz_mat
     right: fmpz_mat | None
     unit: fmpq
-    notes: tuple[str, ...] = ()
 
     @cached_property
     def integers(self) -> fmpz_mat:
@@ -41,64 +44,86 @@ class ExactKernel:
         return sum(max((entry.bit_length() for entry in part.entries()), default=0) for part in parts)
 
 
-def _integer_matrix(kernel: MatrixKernel | FeatureKernel) -> tuple[fmpz_mat, fmpq]:
-    rows, columns = kernel.numbers.floats.shape
-    require_affordable(rows * columns * (120 * 10**9 // MOST_ENTRIES), f"a {rows:,}×{columns:,} matrix")
-    integers, unit = as_integers(kernel.numbers.exact)
-    return fmpz_mat(rows, columns, integers), unit
+def _as_flint(integers: Array, unit: Fraction) -> tuple[fmpz_mat, fmpq]:
+    return fmpz_mat(*integers.shape, integers.ravel().tolist()), fmpq(unit.numerator, unit.denominator)
 
 
-def _largest_change(before: ExactKernel, after: ExactKernel) -> str:
-    numerators, denominator = (before.matrix - after.matrix).numer_denom()
-    largest = max(map(abs, numerators.entries()))
-    return f"no entry moved by more than {Decimal(int(largest)) / int(denominator) * Decimal('1.05'):.1e}"
+def _products(integers: Array, unit: Fraction) -> ExactKernel:
+    """X·Xᵀ, kept as its factors where those are smaller."""
+    rows, row_unit = _as_flint(integers, unit)
+    factored = ExactKernel(rows, rows, row_unit**2)
+    return factored if rows.ncols() < rows.nrows() else ExactKernel(factored.integers, None, factored.unit)
 
 
-def _spanned(given: ExactKernel, pivots: list[int], as_projection: bool) -> ExactKernel:
-    """The PSD matrix that agrees with the given one on the pivots' rows, or the projection onto those."""
-    columns = submatrix(given.rows, range(len(given.rows)), pivots)
-    core = columns.transpose() * columns if as_projection else submatrix(given.rows, pivots, pivots)
-    if not is_semidefinite(core) or not core.det():  # the last pivot was rounding as well
-        return _spanned(given, pivots[:-1], as_projection)
-    solved, denominator = core.solve(columns.transpose()).numer_denom() if pivots else (columns.transpose(), 1)
-    return ExactKernel(columns, solved.transpose(), (fmpq(1) if as_projection else given.unit) / denominator)
+def _from_spectrum(kernel: MarginalKernel) -> ExactKernel:
+    """The exact projection onto the certain directions, plus the rest of the kernel outside their span."""
+    is_certain = kernel.values == 1
+    rest, unit = _as_flint(*floats_as_integers(on_grid((kernel.vectors * np.sqrt(kernel.values))[:, ~is_certain])))
+    if not is_certain.any():
+        return ExactKernel(rest, rest, unit**2)
+    span = fmpz_mat(np.ldexp(kernel.vectors[:, is_certain], 53).astype(np.int64).tolist())
+    solved, denominator = (span.transpose() * span).solve(span.transpose()).numer_denom()
+    if is_certain.all():
+        return ExactKernel(span, solved.transpose(), fmpq(1, denominator))
+    outside = rest * denominator - span * (solved * rest)
+    whole = fmpq_mat(span * solved) / denominator + fmpq_mat(outside * outside.transpose()) * (unit / denominator) ** 2
+    numerators, denominator = whole.numer_denom()
+    return ExactKernel(numerators, None, fmpq(1, denominator))
 
 
-def exact_kernel(kernel: Kernel, *, is_marginal: bool = False) -> ExactKernel:
-    """The kernel's own values if they are PSD (and below I, if marginal); else the nearby matrix that they round."""
+def _bits(floats: Array) -> int:
+    """The length of the integers that these floats become, where a common odd factor does not shorten them."""
+    present = floats[floats != 0]
+    if not present.size:
+        return 0
+    return int(np.frexp(abs(present).max())[1] - binary_digits(present)[1].min())
+
+
+def likely_size(instance: KDPP | DPP) -> tuple[int, int]:
+    """The columns of the exact kernel and the bits of its entries, judged quickly from floats."""
+    kernel = instance.kernel
+    shape = kernel.features.shape if isinstance(kernel, FeatureKernel) else (kernel.n, kernel.n)
+    if shape[0] * shape[1] > MAX_EXACT_ENTRIES:
+        require_affordable(MOST_NANOSECONDS + 1, f"a {shape[0]:,}×{shape[1]:,} matrix")
     if isinstance(kernel, FunctionKernel):
-        require_affordable(kernel.n**2 * (120 * 10**9 // MOST_ENTRIES), f"a kernel on {kernel.n:,} points")
         kernel = kernel.formed
-    integers, unit = _integer_matrix(kernel)
+    given = kernel.numbers.floats
+    # Decimals and fractions are often far shorter than their floats.
+    bits = _bits(given) if kernel.numbers.came_as_floats else min(_bits(given), 24)
     if isinstance(kernel, FeatureKernel):
-        features = ExactKernel(integers, integers, unit * unit)
-        return features if integers.ncols() < kernel.n else ExactKernel(features.integers, None, unit * unit)
-    notes: tuple[str, ...] = ()
-    if integers != integers.transpose():
-        integers, unit = integers + integers.transpose(), unit / 2
-        notes = ("the kernel is symmetric only up to rounding, so it was averaged with its transpose",)
-    result = given = ExactKernel(integers, None, unit, notes)
-    done = ""
-    if is_marginal or not kernel.is_clearly_definite:
-        require_affordable(kernel.n**4 * (given.bits + 10) // 40, f"a singular or marginal kernel of {kernel.n:,} rows")
-    if not kernel.is_clearly_definite and not is_semidefinite(integers):
-        result = _spanned(given, kernel.pivots.tolist(), as_projection=False)
-        done = (
-            "the kernel is positive semidefinite only up to rounding, so it was replaced by the "
-            f"rank-{result.left.ncols()} PSD matrix that it rounds"
+        return min(shape), 2 * bits
+    is_likely_replaced = kernel.replaced_for or (bits > 52 and kernel.rank < kernel.n)
+    if not is_likely_replaced:
+        return kernel.n, bits
+    if isinstance(kernel, MarginalKernel):
+        return kernel.rank, FACTOR_BITS * (1 + int((kernel.values == 1).sum()))
+    return kernel.rank, FACTOR_BITS
+
+
+def forming_nanoseconds(instance: KDPP | DPP, width: int, bits: int) -> int:
+    """Roughly what `exact_kernel` costs, with the whole matrix for a DPP of free size."""
+    n, kernel = instance.n, instance.kernel
+    if isinstance(kernel, FeatureKernel):
+        return 1500 * kernel.features.size
+    products = 0 if instance.k is not None or width == n else n * n * width * product_nanoseconds(bits) // 20
+    return 1500 * n * n + products
+
+
+def exact_kernel(instance: KDPP | DPP) -> tuple[ExactKernel, tuple[str, ...]]:
+    """The kernel that `instances` has decided on, and the notes on it."""
+    kernel: LikelihoodKernel | MarginalKernel | FeatureKernel
+    kernel = instance.kernel.formed if isinstance(instance.kernel, FunctionKernel) else instance.kernel
+    if isinstance(kernel, FeatureKernel):
+        return _products(*kernel.numbers.integers()), ()
+    if kernel.is_as_given is None:
+        raise TooLargeError(
+            f"this kernel of {kernel.n:,} rows is so nearly singular that exact arithmetic cannot tell in good time "
+            "whether it is positive semidefinite; Sampler (isowalk sample) draws in floats at any size"
         )
-    if is_marginal and (done or not is_semidefinite(fmpq_mat(identity(kernel.n)) - result.matrix)):
-        slack = fmpq(*(32 * Fraction(kernel.noise)).as_integer_ratio())
-        trace = sum((integers[i, i] for i in range(kernel.n)), 0) * unit
-        if abs(trace - kernel.rank) <= slack:
-            result = _spanned(given, kernel.pivots.tolist(), as_projection=True)
-            done = (
-                "the kernel is a projection only up to rounding, so it was replaced by an exact one of rank "
-                f"{kernel.rank}"
-            )
-        elif not is_semidefinite(fmpq_mat(identity(kernel.n)) - result.matrix):
-            result = ExactKernel(result.left, result.right, result.unit * (1 - 2 * slack))
-            done = "the kernel's eigenvalues lie from 0 to 1 only up to rounding, so they were moved inside"
-    if not done:
-        return given
-    return ExactKernel(result.left, result.right, result.unit, (*notes, f"{done}; {_largest_change(given, result)}"))
+    if kernel.is_as_given:
+        integers, unit = _as_flint(*kernel.symmetric_integers())
+        return ExactKernel(integers, None, unit), ()
+    notes = () if kernel.replaced_for else (replacement_note(kernel),)  # else the instance's own notes have it
+    if isinstance(kernel, MarginalKernel):
+        return _from_spectrum(kernel), notes
+    return _products(*floats_as_integers(kernel.factor)), notes

@@ -6,9 +6,10 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mat, fmpz_mat
+from flint import fmpq, fmpz_mat
 from sympy import Rational
 
+from ..instances import numbers
 from ..instances.errors import TooLargeError, about
 
 MOST_SETS = 1_000_000
@@ -23,10 +24,8 @@ def rational(value: Any) -> Rational:
 
 def as_integers(values: Sequence[Fraction]) -> tuple[list[int], fmpq]:
     """Coprime integers, and the unit that turns them back into the values."""
-    denominator = math.lcm(*{value.denominator for value in values})
-    integers = [value.numerator * (denominator // value.denominator) for value in values]
-    divisor = math.gcd(*integers) or 1
-    return [integer // divisor for integer in integers], fmpq(divisor, denominator)
+    integers, unit = numbers.as_integers(values)
+    return integers, fmpq(unit.numerator, unit.denominator)
 
 
 def identity(size: int) -> fmpz_mat:
@@ -38,11 +37,6 @@ def identity(size: int) -> fmpz_mat:
 
 def submatrix(rows: list[list[Any]], kept_rows: Sequence[int], kept_columns: Sequence[int]) -> fmpz_mat:
     return fmpz_mat(len(kept_rows), len(kept_columns), [rows[i][j] for i in kept_rows for j in kept_columns])
-
-
-def is_semidefinite(matrix: fmpz_mat | fmpq_mat) -> bool:
-    """For a symmetric matrix: no root of det(xI + M) is positive just when no coefficient is negative."""
-    return all(coefficient >= 0 for coefficient in (-matrix).charpoly().coeffs())
 
 
 def require_enumerable(count: int, what: str, size: int = 0) -> None:

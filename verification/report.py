@@ -1,11 +1,10 @@
 """What a run of the harness found."""
 
 from dataclasses import asdict, dataclass, field
-from decimal import ROUND_CEILING, Context
 from typing import Any
 
 from ..instances import Instance, IsowalkError
-from ..instances.errors import as_plain_text
+from ..instances.errors import as_printable, rounded_up
 
 HARD_KINDS = ("exception", "crash", "hang", "malformed", "impossible")
 KINDS = (*HARD_KINDS, "bias", "missing", "dependence", "repeated-stream", "too-even")
@@ -30,6 +29,7 @@ class Finding:
     frequencies: tuple[tuple[str, float, float], ...] = field(default=(), repr=False)  # name, expected, observed
     history: tuple[tuple[int, float], ...] = field(default=(), repr=False)  # draws, observed distance
     is_traced: bool = False  # then the frequencies are the sampler's exact probabilities
+    rate: tuple[float, float] | None = None  # of a hard fault among the draws: a 99% confidence interval
 
     @property
     def is_hard(self) -> bool:
@@ -56,9 +56,9 @@ class Coverage:
 
     @property
     def cells(self) -> list[str]:
-        whole = "not claimed" if self.distance_bound is None else _rounded_up(self.distance_bound)
+        whole = "not claimed" if self.distance_bound is None else rounded_up(self.distance_bound)
         outcomes = f"{self.outcomes:,}" if self.outcomes else "too many"
-        return [repr(self.instance), f"{self.draws:,}", outcomes, _rounded_up(self.event_bound), whole]
+        return [repr(self.instance), f"{self.draws:,}", outcomes, rounded_up(self.event_bound), whole]
 
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "instance": repr(self.instance)}
@@ -116,16 +116,16 @@ class Report:
         bounds = sorted(c.distance_bound for c in self.coverage if c.distance_bound is not None)
         lines = [
             f"On {'the instance' if count == 1 else f'each of the {count} instances'} covered, no element and no pair "
-            f"tested is off by more than {_rounded_up(self.event_bound or 0)} ({certainty})."
+            f"tested is off by more than {rounded_up(self.event_bound or 0)} ({certainty})."
         ]
         if len(bounds) == 1 or (bounds and bounds[0] == bounds[-1]):
             some = "" if len(bounds) == count else f" on {len(bounds)} of them"
-            lines.append(f"Total variation is at most {_rounded_up(bounds[-1])}{some}.")
+            lines.append(f"Total variation is at most {rounded_up(bounds[-1])}{some}.")
         elif bounds:
             median = bounds[len(bounds) // 2]
             lines.append(
-                f"Total variation is at most {_rounded_up(bounds[-1])} on {len(bounds)} of them, and at most "
-                f"{_rounded_up(median)} on half of those."
+                f"Total variation is at most {rounded_up(bounds[-1])} on {len(bounds)} of them, and at most "
+                f"{rounded_up(median)} on half of those."
             )
         if len(bounds) < count:
             lines.append(
@@ -137,6 +137,12 @@ class Report:
             lines.append(
                 f"For {'it' if count == 1 else f'{compared} of them'} exact arithmetic is out of reach too, so the "
                 "draws were compared with isowalk's own sampler, and the claim rests on that being right."
+            )
+        if merged := sum(covered.is_merged for covered in self.coverage):
+            lines.append(
+                f"For {'it' if count == 1 else f'{merged} of them'} these bounds are for the law with parallel edges "
+                "merged: the draws did not say which of those they held, so that choice was not examined. Element "
+                "numbers would say it."
             )
         return lines
 
@@ -155,7 +161,7 @@ class Report:
     @property
     def facts(self) -> str:
         tolerance = f", tolerance {self.tolerance:g}" if self.tolerance else ""
-        effort, risk = ("runs", "traced") if self.is_traced else ("draws", f"α = {self.alpha:g}")
+        effort, risk = ("runs", "traced") if self.is_traced else ("draws", f"alpha {self.alpha:g}")
         return f"{self.draws:,} {effort}, {self.seconds:.1f} s, {risk}{tolerance}, seed {self.seed}"
 
     @property
@@ -167,11 +173,7 @@ class Report:
         for finding in self.findings:
             lines += [f"{finding.kind}: {finding.message}", f"  on {finding.instance!r}"]
             lines += [f"  | {line}" for line in finding.detail.splitlines()]
-        return as_plain_text("\n".join([*lines, *([] if self.findings else self.ruled_out()), *self.notes]))
-
-
-def _rounded_up(bound: float) -> str:
-    return f"{Context(prec=2, rounding=ROUND_CEILING).create_decimal(repr(float(bound))):g}"
+        return as_printable("\n".join([*lines, *([] if self.findings else self.ruled_out()), *self.notes]))
 
 
 class VerificationError(IsowalkError, AssertionError):

@@ -1,8 +1,10 @@
 """`verify_samples`: the same trial, on draws that were made already."""
 
+import shutil
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import ExitStack
 from functools import partial
 from itertools import islice
 from os import PathLike
@@ -17,6 +19,7 @@ from ..instances.errors import brief, number_between, one_of
 from ..instances.files.text import reading
 from .engine.campaign import largest_batch, seed_from
 from .engine.draws import Decoder, snapshot
+from .engine.findings import with_rate
 from .engine.probe import Probe
 from .engine.verdict import judge
 from .report import Report
@@ -63,6 +66,16 @@ def _is_numbered_from_one(instance: Instance, draws: Any, examine: Callable[[Any
     return highest == instance.n or (highest > 0 and not examine(_shifted(draws)).finding)
 
 
+def _rereadable(path: Path, stack: ExitStack) -> Path:
+    """The file, or a copy that lasts as long as the stack: a pipe gives each byte only once."""
+    if path.is_file() and path.parts[:2] != ("/", "dev"):
+        return path
+    copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="isowalk-")), path.name)
+    with path.open("rb") as stream, copy.open("wb") as file:
+        shutil.copyfileobj(stream, file)
+    return copy
+
+
 def verify_samples(
     instance: Instance,
     samples: Iterable[Any] | str | PathLike[str],
@@ -87,8 +100,11 @@ def verify_samples(
     path = Path(samples) if isinstance(samples, str | PathLike) else None
     if path is None and not isinstance(samples, Iterable):
         raise InputError(f"samples={brief(samples)} must be a collection of draws or the path of a file")
-    with reading(path) if path else nullcontext():
-        draws = read_draws(path, instance, blank_lines, one_based) if path else samples
+    with ExitStack() as stack:
+        draws = samples
+        if path:
+            stack.enter_context(reading(path))
+            draws = read_draws(_rereadable(path, stack), instance, blank_lines, one_based)
         draws = np.asarray(draws) if hasattr(draws, "__array__") else draws
         examine = partial(_examined, instance, alpha, tolerance, seed := seed_from(rng))
         probe = examine(_shifted(draws) if one_based else draws)
@@ -99,8 +115,11 @@ def verify_samples(
                 "--one-based (one_based=True) reads them so"
             )
     verdict, coverage, notes = ("fail", [], []) if probe.finding else judge([probe], 1, alpha, tolerance)
-    notes += probe.trial.oracle.law.notes if probe.trial and probe.trial.oracle.law else ()
-    findings, subject = [probe.finding] if probe.finding else [], str(path or "the draws")
+    notes += [f"Note: {note}." for note in probe.trial.oracle.notes] if probe.trial else []
+    findings = [probe.finding] if probe.finding else []
+    if probe.finding and probe.finding.is_hard:
+        findings = [with_rate(probe.finding, probe.faults)]
+    subject = str(path or "the draws")
     return Report(
         verdict, findings, probe.draws, seed, alpha, tolerance, subject, time.monotonic() - began, coverage, [], notes
     )

@@ -8,30 +8,31 @@ from functools import partial
 
 import numpy as np
 
-from ...instances import KDPP, Array, InputError
-from ...instances.kernels import FunctionKernel
+from ...instances import KDPP, Array
+from ...instances.kernels import ONE_BLOCK, FunctionKernel
+from ...instances.precision import precision_of
 from ..compiler import compiled
 from ..scales import narrowed
 from ..streams import new_key, stream
 from .nystrom import UnitKernel
 from .walk import KernelWalkBase, take_steps
 
-DIAGONAL_BLOCK = 48
+ENTRY_NOISE = 60  # times the error of one entry: what a residual may be off by
 
 
 def unit_kernel(kernel: FunctionKernel) -> UnitKernel:
-    parts = (slice(first, first + DIAGONAL_BLOCK) for first in range(0, kernel.n, DIAGONAL_BLOCK))
-    diagonal = np.concatenate([kernel.block(part, part).diagonal().copy() for part in parts])
-    if diagonal.min() < 0:
-        raise InputError(
-            f"the kernel is not positive semidefinite: it is {diagonal.min():g} at point {diagonal.argmin()} with "
-            "itself"
-        )
-    precision = float(np.finfo(diagonal.dtype if diagonal.dtype.kind == "f" else float).eps)
+    """The function's kernel, with its rounding as `instances` judges it on a sample of the points."""
+    sample, diagonal = kernel.sample(ONE_BLOCK), kernel.diagonal
+    noise = np.full(kernel.n, max(sample.seen_noise, ENTRY_NOISE * precision_of(sample.numbers.floats).error))
+    if not np.array_equal(sample.scales, sample.numbers.floats.diagonal()):
+        # The errors are in proportion to the largest entry, so a small point has more of them, or nothing else.
+        floor = noise * sample.scales.max()
+        diagonal = np.where(diagonal > floor, diagonal, 0)
+        noise = floor / np.where(diagonal > 0, diagonal, np.inf)
     with np.errstate(divide="ignore"):
-        logs = np.log(diagonal := diagonal.astype(float))
+        logs = np.log(diagonal)
     inverse_roots = np.where(diagonal > 0, np.exp(-logs / 2), 0)
-    return UnitKernel(partial(_unit_block, kernel, inverse_roots), narrowed(logs), precision)
+    return UnitKernel(partial(_unit_block, kernel, inverse_roots), narrowed(logs), noise, not sample.replaced_for)
 
 
 def _unit_block(kernel: FunctionKernel, inverse_roots: Array, rows: Array | slice, columns: Array) -> Array:

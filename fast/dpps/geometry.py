@@ -8,11 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...instances import Array, InputError
-from ...instances.kernels import FeatureKernel, FunctionKernel, Kernel, unit_diagonal, unit_rows
+from ...instances import Array
+from ...instances.errors import TooRoundedError
+from ...instances.kernels import FeatureKernel, FunctionKernel, Kernel, unit_rows
+from ...instances.precision import EPSILON
+from ...instances.reading import unit_diagonal
 from ..scales import narrowed
 
-EPSILON = float(np.finfo(float).eps)
 MOST_ROUNDING = 0.01
 
 
@@ -54,7 +56,7 @@ class Factor:
         """An estimate of the distance that rounding adds to a k-DPP; refuses where little else is left."""
         error = float(self.errors[:k].max(initial=0)) if len(self.pivots) >= k else 1.0
         if error > MOST_ROUNDING:
-            raise InputError(
+            raise TooRoundedError(
                 f"the kernel's rank is below k={k} as far as this method's floats can tell: only "
                 f"{int((self.errors <= MOST_ROUNDING).sum())} directions stand clear of rounding. Lower k, or use "
                 "exact(instance).sample"

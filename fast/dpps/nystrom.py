@@ -16,12 +16,14 @@ import numpy as np
 from ...instances import Array, InputError, TooLargeError
 from ...instances.dpps import rank_error
 from ...instances.errors import brief
-from .geometry import EPSILON, Factor, Geometry, pivoted_factor
-from .spectrum import graded_svd
+from ...instances.precision import EPSILON
+from ...instances.sensitivity import graded_svd
+from .geometry import Factor, Geometry, pivoted_factor
 
 MOST_ENTRIES = 320_000_000  # of F, which is 2.6 GB
 BLOCK_ENTRIES = 2**17  # asked of the kernel at once, so that its temporaries stay in cache
 ROUNDS = 5
+DOUBLE_NOISE = 2e-13
 
 
 @dataclass(frozen=True)
@@ -30,20 +32,23 @@ class UnitKernel:
 
     block: Callable[[Array | slice, Array], Array]
     log_quality: Array
-    precision: float = EPSILON
+    noise: Array | float = 0.0  # a residual up to this may be the rounding of the kernel's numbers
+    is_as_given: bool = True  # as far as is known, so that even such a residual counts
 
 
 def landmark_count(n: int, k: int) -> int:
     return min(3 * k + 10, n, MOST_ENTRIES // n)
 
 
-def _pivoted(kernel: UnitKernel, k: int, rng: np.random.Generator) -> tuple[Factor, Array]:
-    """The factor F of the unit kernel, and the diagonal left over. Pivots are drawn by the volume that they add."""
+def _pivoted(kernel: UnitKernel, k: int, noise: Array, rng: np.random.Generator) -> tuple[Factor, Array]:
+    """The factor F of the unit kernel, and the diagonal left over. Pivots are drawn by the volume that they add.
+
+    A residual up to its `noise` counts as 0.
+    """
     n, log_quality = len(kernel.log_quality), kernel.log_quality
     most = landmark_count(n, k)
     if most < k:
         raise TooLargeError(f"n·k = {n * k:,} is past the limit of {MOST_ENTRIES:,} for preprocessing")
-    noise = max(2e-13, 30 * kernel.precision)
     columns, residual = np.empty((most, n)), np.isfinite(log_quality).astype(float)
     pivots: list[int] = []
     while len(pivots) < most and len(alive := np.flatnonzero(residual)):
@@ -57,7 +62,9 @@ def _pivoted(kernel: UnitKernel, k: int, rng: np.random.Generator) -> tuple[Fact
         local = pivoted_factor(Geometry(among, False, log_quality[chosen] + 2 * np.log(roots), 0, wanted), wanted)
         lower = local.rows[local.pivots] * roots[local.pivots, None]
         # A pivot that its companions nearly span would magnify rounding; it can come again in a later round.
-        is_clear = (lower.diagonal() > 0.03 * roots[local.pivots]) & (lower.diagonal() ** 2 > noise)
+        is_clear = (lower.diagonal() > 0.03 * roots[local.pivots]) & (
+            lower.diagonal() ** 2 > noise[chosen[local.pivots]]
+        )
         count = max(int(np.cumprod(is_clear).sum()), 1)
         chosen, inverse = chosen[local.pivots[:count]], np.linalg.inv(lower[:count, :count])
         known, step = columns[:done, chosen].T.copy(), max(BLOCK_ENTRIES // count, 1)
@@ -66,17 +73,15 @@ def _pivoted(kernel: UnitKernel, k: int, rng: np.random.Generator) -> tuple[Fact
             columns[done : done + count, rows] = new
             residual[rows] -= np.einsum("ij,ij->j", new, new)
         pivots += chosen.tolist()
-        if residual.min() < -max(1e-4, 1000 * noise):
+        if (residual < -np.maximum(1e-4, 1000 * kernel.noise)).any():
             raise InputError(
                 f"the kernel is not positive semidefinite: point {residual.argmin()} and the points "
                 f"{brief(pivots, 60)} have a negative determinant (a relative residual of {residual.min():.3g})"
             )
         residual[chosen] = 0
         residual[residual <= noise] = 0
-    if len(pivots) < k:
-        raise rank_error(len(pivots), k)
     rows_of_f = columns[: len(pivots)].T
-    errors = 8 * kernel.precision * np.arange(1, len(pivots) + 1) / rows_of_f[pivots].diagonal() ** 2
+    errors = 8 * EPSILON * np.arange(1, len(pivots) + 1) / rows_of_f[pivots].diagonal() ** 2
     return Factor(rows_of_f, np.array(pivots), errors), residual
 
 
@@ -117,7 +122,12 @@ def nystrom_overestimates(kernel: UnitKernel, k: int) -> tuple[Array, Factor]:
     from scipy.linalg import solve_triangular
 
     rng = np.random.default_rng(0)  # the walk must be the same for every seed
-    factor, residual = _pivoted(kernel, k, rng)
+    least_noise = np.full(len(kernel.log_quality), DOUBLE_NOISE)
+    factor, residual = _pivoted(kernel, k, np.maximum(kernel.noise, least_noise), rng)
+    if len(factor.pivots) < k and kernel.is_as_given and np.any(kernel.noise > least_noise):
+        factor, residual = _pivoted(kernel, k, least_noise, rng)
+    if len(factor.pivots) < k:
+        raise rank_error(len(factor.pivots), k)
     n, rank = factor.rows.shape
     roots = np.exp(kernel.log_quality / 2)
     diagonal = residual * roots**2

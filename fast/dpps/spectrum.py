@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...instances import DPP, KDPP, Array, IsowalkError
-from ...instances.kernels import FeatureKernel, FunctionKernel, MatrixKernel
+from ...instances import DPP, KDPP, Array
+from ...instances.kernels import FeatureKernel, FunctionKernel, LikelihoodKernel, MarginalKernel
+from ...instances.sensitivity import graded_svd
 from ..compiler import compiled
 from .geometry import Geometry, pivoted_factor
 
@@ -53,7 +54,7 @@ def _kept_shares(keep: Array) -> Array:
     return shares
 
 
-def _plain(kernel: MatrixKernel | FeatureKernel, k: int | None) -> tuple[Array, Array] | None:
+def _plain(kernel: LikelihoodKernel | FeatureKernel, k: int | None) -> tuple[Array, Array] | None:
     """Log eigenvalues and eigenvectors by LAPACK, unless its absolute error would reach those that matter."""
     data = kernel.features if isinstance(kernel, FeatureKernel) else kernel.matrix
     largest = max(data.max(initial=0), -data.min(initial=0))
@@ -70,18 +71,7 @@ def _plain(kernel: MatrixKernel | FeatureKernel, k: int | None) -> tuple[Array, 
     return np.log(values), data @ (vectors / np.sqrt(values)) if is_tall else vectors
 
 
-def graded_svd(rows: Array) -> tuple[Array, Array]:
-    """The logarithms of the positive eigenvalues of rows·rowsᵀ, each accurate however small, and their vectors."""
-    from scipy.linalg.lapack import dgejsv
-
-    values, vectors, _, work, _, status = dgejsv(rows, joba=2, jobu=0, jobv=3, jobr=0, jobp=0)
-    if status:
-        raise IsowalkError("the singular value decomposition of the kernel did not converge")
-    present = values > 0
-    return 2 * (np.log(values[present]) + np.log(work[0] / work[1])), vectors[:, present]
-
-
-def _graded(kernel: MatrixKernel | FeatureKernel, k: int | None) -> tuple[Array, Array, float]:
+def _graded(kernel: LikelihoodKernel | FeatureKernel, k: int | None) -> tuple[Array, Array, float]:
     """The same with a small relative error in every eigenvalue: a pivoted factor, then Jacobi's SVD."""
     geometry = Geometry.of(kernel)
     factor = pivoted_factor(geometry, kernel.n)
@@ -98,11 +88,8 @@ def spectrum(instance: KDPP | DPP) -> Spectrum:
     kernel = instance.kernel.formed if isinstance(instance.kernel, FunctionKernel) else instance.kernel
     if instance.k == 0 or not instance.n:
         return Spectrum(np.zeros((instance.n, 0)), np.zeros((0, 1)))
-    if isinstance(instance, DPP) and instance.is_marginal:
-        values, vectors = np.linalg.eigh(kernel.matrix)
-        present = slice(instance.n - instance.kernel.rank, None)
-        values = np.where(values > 1 - instance.kernel.noise, 1, values)
-        return Spectrum(np.ascontiguousarray(vectors[:, present]), values[present, None].copy())
+    if isinstance(kernel, MarginalKernel):
+        return Spectrum(np.array(kernel.vectors, order="C"), kernel.values[:, None].copy())
     plain = _plain(kernel, instance.k)
     logs, vectors, rounding = (*plain, 0.0) if plain else _graded(kernel, instance.k)
     keep = _keep_table(logs, instance.k) if instance.k else np.exp(-np.logaddexp(0, -logs))[:, None]

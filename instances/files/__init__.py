@@ -8,7 +8,7 @@ import numpy as np
 from ..base import Instance
 from ..encoding import from_json
 from ..errors import InputError
-from ..numbers import Numbers
+from ..numbers import Numbers, NumberText
 from .edge_lists import is_networkx_edge_list, known_header, read_edge_list, read_networkx_edge_list
 from .graphs import read_gml, read_graphml, read_networkx_json
 from .matrices import from_matrix, read_matrix_market, read_numpy, text_matrix
@@ -64,7 +64,7 @@ def _for_graph(options: Options) -> Options:
 
 
 def _read_json(path: Path, options: Options) -> Instance:
-    data = read_json(path, parse_float=str)
+    data = read_json(path, parse_float=NumberText)
     if isinstance(data, list):
         return from_matrix(np.array(data, dtype=object), options)
     if isinstance(data, dict) and "nodes" in data:

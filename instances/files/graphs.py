@@ -46,6 +46,10 @@ def read_networkx_json(data: dict[str, Any], options: Options) -> SpanningTrees:
         else:
             # As a multigraph, a repeated edge is kept and not silently overwritten.
             links = "links" if "links" in data else "edges"
+            for entry in (*data["nodes"], *data[links]):
+                entry |= {
+                    field: label_from_json(entry[field]) for field in ("id", "source", "target") if field in entry
+                }
             graph = networkx.node_link_graph(data | {"multigraph": True}, edges=links)
     return _from_graph(graph, options)
 

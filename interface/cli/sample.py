@@ -68,6 +68,6 @@ def sample(
             }
             facts |= {"description": sampler.description, "n": instance.n, "k": instance.k, "edges": edges}
             print(("" if size else opening) + "], " + json.dumps(facts)[1:])
-        elif not is_seeded or sampler.guarantee != "exact" or sampler.rounding > 1e-9:  # else there is nothing to add
+        elif not is_seeded or sampler.guarantee != "exact" or sampler.rounding > 1e-9 or instance.notes:
             sys.stdout.flush()
             common.tell(f"{sampler.description} (seed {seed})")

@@ -42,6 +42,15 @@ def test_whole_law_mean_and_evenness():
     assert min(whole.max(), signs.max(), even.max()) > 3
 
 
+def test_the_whole_law_bet_allows_for_a_tolerance():
+    claimed, counts = np.array([0.5, 0.499, 0.001]), compositions(80, 3)
+    logs = stats.multinomial.logpmf(counts, 80, [0.48, 0.499, 0.021])
+    means = [
+        np.exp([evalues.whole_law(row, claimed, tolerance) for row in counts] + logs).sum() for tolerance in (0.02, 0)
+    ]
+    assert means[0] <= 1 < means[1]
+
+
 def test_the_radius_holds_at_all_times():
     draws = np.arange(1, 2001)
     frequencies = np.random.default_rng(0).integers(2, size=(2000, 2000)).cumsum(axis=1) / draws
@@ -52,6 +61,6 @@ def test_the_radius_holds_at_all_times():
 @pytest.mark.parametrize(
     "instance", [DIAMOND, iw.DPP(np.eye(3)), iw.SpanningTrees(nx.grid_2d_graph(6, 6)), iw.KDPP(np.eye(40), 9)], ids=repr
 )
-@pytest.mark.parametrize("tolerance", [0, 0.1])
+@pytest.mark.parametrize("tolerance", [0, 1e-7, 0.1])
 def test_the_weights_of_a_trial_sum_to_at_most_one(instance, tolerance):
     assert 0.7 < Trial(oracle_for(instance), tolerance).total_weight <= 1 + 1e-12

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import chain
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from itertools import chain, compress
 from numbers import Real
 from typing import Any
 
@@ -12,6 +12,9 @@ import numpy as np
 
 from ...instances import Array, Instance, SpanningTrees
 from ...instances.errors import brief
+from .edge_keys import EdgeKeys
+
+FIXED_TYPES = {int, float, bool, tuple, np.int64, np.int32, np.bool_}  # that no sampler can write in afterwards
 
 
 @dataclass(frozen=True)
@@ -23,21 +26,36 @@ class Draws:
     complaint: str = ""  # about the first malformed draw
     is_merged: bool = False  # given as vertex pairs on a graph with parallel edges
     as_masks: "Draws | None" = None  # on one or two elements, zeros and ones can be read either way
+    by_keys: dict[str, "Draws"] = field(default_factory=dict)  # triples (u, v, key), under each meaning of a key
+    key_meaning: str | None = None  # the one that these draws show their keys to have
 
 
 class Malformed(Exception):
     pass
 
 
+def _plain(item: Any) -> Any:
+    """Python's own numbers and tuples, from any library's scalars and arrays."""
+    if hasattr(type(item), "tolist"):  # asked of the type, since a traced number refuses to be asked
+        item = item.tolist()
+    return tuple(map(_plain, item)) if type(item) in (list, tuple) else item
+
+
 def snapshot(draw: Any) -> Any:
     """A copy as a plain list, since a sampler may go on to reuse what it returned."""
     if hasattr(draw, "tolist"):
         return draw.tolist()
-    if type(draw) in (list, tuple, set, frozenset):
-        return list(draw)
-    if hasattr(draw, "edges"):
-        return list(draw.edges() if callable(draw.edges) else draw.edges)
-    return list(draw) if hasattr(draw, "__iter__") and not isinstance(draw, str | bytes | dict) else draw
+    if type(draw) not in (list, tuple, set, frozenset):
+        if hasattr(draw, "is_multigraph") and draw.is_multigraph():
+            return list(draw.edges(keys=True))
+        if hasattr(draw, "edges"):
+            return list(draw.edges() if callable(draw.edges) else draw.edges)
+        if not hasattr(draw, "__iter__") or isinstance(draw, str | bytes | dict):
+            return draw
+    items = list(draw)
+    if items and type(items[0]) not in FIXED_TYPES:
+        return [_plain(item) for item in items]
+    return items
 
 
 @lru_cache(maxsize=256)
@@ -53,38 +71,42 @@ def _edge_numbers(instance: SpanningTrees, pairs: Sequence[Any]) -> dict[Any, in
     return {key: first for (u, v), first in zip(pairs, instance.bundles, strict=True) for key in ((u, v), (v, u))}
 
 
+def _ends(edge: Any) -> tuple[Any, ...]:
+    """Without the key or the attributes that may follow them."""
+    items = tuple(edge)
+    return items[:2] if len(items) == 3 or (len(items) == 4 and isinstance(items[3], dict)) else items
+
+
+def _has_keys(draw: list[Any]) -> bool:
+    return all(isinstance(edge, tuple | list) and len(edge) > 2 for edge in draw)
+
+
 class Decoder:
     def __init__(self, instance: Instance) -> None:
         self._instance = instance
         self._saw_pairs = False
-        self._lookups: list[dict[Any, int]] = []
 
-    def _from_pairs(self, draw: list[Any]) -> list[int]:
+    @cached_property
+    def _lookups(self) -> list[dict[Any, int]]:
+        """From pairs of labels, and of positions. A tree touches every vertex, so it cannot be read both ways."""
         instance = self._instance
         if not isinstance(instance, SpanningTrees):
             raise Malformed("is not a flat collection of element numbers")
-        if not self._lookups:
-            self._lookups = [
-                _edge_numbers(instance, instance.labelled_edges),
-                _edge_numbers(instance, instance.edges.tolist()),
-            ]
+        return [_edge_numbers(instance, instance.labelled_edges), _edge_numbers(instance, instance.edges.tolist())]
+
+    def _from_pairs(self, draw: list[Any]) -> list[int]:
+        labels = self._lookups[0]
         try:
-            # A third item is a key or attributes. A tree touches every vertex, so it cannot be read both ways.
-            pairs = [
-                pair if type(pair) is tuple and len(pair) == 2 else tuple(pair)[: 2 if len(pair) == 3 else None]
-                for pair in draw
-            ]
-            labels, positions = self._lookups
+            pairs = [item if type(item) is tuple and len(item) == 2 else _ends(item) for item in draw]
             self._saw_pairs = True
-            if None not in (elements := list(map(labels.get, pairs))) or None not in (
-                elements := list(map(positions.get, pairs))
-            ):
-                return elements  # type: ignore[return-value]
+            for lookup in self._lookups:
+                elements = [lookup.get(pair, -1) for pair in pairs]
+                if -1 not in elements:
+                    return elements
         except TypeError:
             raise Malformed("holds something that is neither an element number nor a pair of vertices") from None
-        raise Malformed(
-            f"holds {brief(next(pair for pair in pairs if pair not in labels))}, which is no edge of the graph"
-        )
+        stranger = next(pair for pair in pairs if pair not in labels)
+        raise Malformed(f"holds {brief(stranger)}, which is no edge of the graph")
 
     def _is_mask(self, length: int) -> bool:
         """Whether that many zeros and ones are a mask; as element numbers they would repeat or be too many."""
@@ -166,13 +188,54 @@ class Decoder:
         if (rows := self._plain_rows(draws)) is not None:
             return Draws(rows, is_well_formed)
         decoded, complaint, self._saw_pairs = [], "", False
-        for index, draw in enumerate(map(snapshot, draws)):
+        draws = list(map(snapshot, draws))
+        for index, draw in enumerate(draws):
             try:
-                decoded.append(self._elements(draw))
+                decoded.append(self._elements_of_any(draw))
             except Malformed as problem:
                 decoded.append([])
                 is_well_formed[index] = False
                 complaint = complaint or f"the draw {brief(draw)} {problem}"
-        rows = self._padded(np.array(list(chain.from_iterable(decoded))), np.array(list(map(len, decoded))))
         is_merged = self._saw_pairs and isinstance(self._instance, SpanningTrees) and self._instance.has_parallel_edges
-        return Draws(np.sort(rows, axis=1), is_well_formed, complaint, is_merged)
+        result = Draws(self._rows(decoded), is_well_formed, complaint, is_merged)
+        return self._with_keys(result, draws, decoded) if is_merged else result
+
+    def _elements_of_any(self, draw: Any) -> list[int]:
+        """Arrays and tensors deep inside a draw are rare, so they are looked for only when it fails as it stands."""
+        try:
+            return self._elements(draw)
+        except Malformed:
+            if not isinstance(draw, list):
+                raise
+        draw[:] = map(_plain, draw)
+        return self._elements(draw)
+
+    def _rows(self, decoded: list[list[int]]) -> Array:
+        flat, lengths = np.array(list(chain.from_iterable(decoded))), np.array(list(map(len, decoded)))
+        return np.sort(self._padded(flat, lengths), axis=1)
+
+    @cached_property
+    def _keys(self) -> EdgeKeys:
+        assert isinstance(self._instance, SpanningTrees)
+        return EdgeKeys(self._instance)
+
+    def _with_keys(self, merged: Draws, draws: list[Any], bundles: list[list[int]]) -> Draws:
+        """Add what the draws are if their third items name edges."""
+        if not all(_has_keys(draw) for draw in compress(draws, merged.is_well_formed)):
+            return merged
+        keyed = [
+            [(first, edge[2]) for first, edge in zip(firsts, draw, strict=True)] if firsts else []
+            for firsts, draw in zip(bundles, draws, strict=True)
+        ]
+        by_keys = {}
+        for meaning, named in self._keys.readings(keyed).items():
+            is_named = np.array([elements is not None for elements in named])
+            complaint = merged.complaint
+            if not is_named.all():
+                complaint = f"the draw {brief(draws[int(is_named.argmin())])} has a key that none of those edges has"
+            rows = self._rows([elements or [] for elements in named])
+            by_keys[meaning] = Draws(rows, merged.is_well_formed & is_named, complaint)
+        fitting = [name for name, each in by_keys.items() if (each.is_well_formed == merged.is_well_formed).all()]
+        agree = all(np.array_equal(by_keys[name].rows, by_keys[fitting[0]].rows) for name in fitting)
+        is_clear = fitting and agree and not self._keys.name_nothing(keyed)
+        return replace(merged, by_keys=by_keys, key_meaning=fitting[0] if is_clear else None)

@@ -1,10 +1,15 @@
 """Evidence put into words and figures."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from ...instances.dpps import WORTH_A_NOTE
+from ...instances.errors import rounded_up
 from ..report import Coverage, Finding
 from ..statistics.bias import Rates
 from ..statistics.events import Evidence, percent
+from ..statistics.fault_rate import FaultCount, rate_words
 from ..statistics.oracle import TableOracle
 from ..statistics.trial import Trial
 
@@ -62,8 +67,11 @@ def finding_from(trial: Trial, evidence: Evidence, tolerance: float) -> Finding:
         elements = event.items if event.form == "holds" else ()
         if event.form == "outcomes" and len(event.items) == 1 and isinstance(oracle, TableOracle):
             elements = oracle.sets[event.items[0]]
-    if tolerance and evidence.kind in ("bias", "missing", "impossible"):
-        message += f", give or take what the tolerance of {tolerance:g} allows"
+    if evidence.kind in ("bias", "missing", "impossible"):
+        if tolerance:
+            message += f", give or take what the tolerance of {tolerance:g} allows"
+        if oracle.uncertainty > WORTH_A_NOTE:
+            message += f", give or take the {rounded_up(oracle.uncertainty)} that the kernel's rounding leaves open"
     return Finding(
         evidence.kind,
         oracle.instance,
@@ -77,6 +85,13 @@ def finding_from(trial: Trial, evidence: Evidence, tolerance: float) -> Finding:
         _frequencies(trial),
         tuple(trial.history),
     )
+
+
+def with_rate(finding: Finding, count: FaultCount) -> Finding:
+    """A hard finding, with what this count says of how often it comes."""
+    low, high = count.interval()
+    seen = None if count.spoiled_batches else count.faulty / (count.faulty + count.clean)
+    return replace(finding, message=f"{finding.message}; {rate_words(low, high)}", observed=seen, rate=(low, high))
 
 
 def coverage_from(trial: Trial, risk: float) -> Coverage:

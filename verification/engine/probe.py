@@ -7,15 +7,17 @@ from functools import partial
 
 import numpy as np
 
-from ...instances import InputError, Instance, SpanningTrees
+from ...instances import Array, InputError, Instance, SpanningTrees
 from ..report import Finding
 from ..statistics.events import NONE, Event, Evidence
+from ..statistics.fault_rate import FaultCount
 from ..statistics.oracle import Oracle
 from ..statistics.trial import Trial
 from .draws import Draws, merged_edges
 from .findings import finding_from, plainest
 
 MERGED_NOTE = " (vertex pairs cannot tell parallel edges apart, so each bundle counts as its first edge)"
+LARGE_UNCERTAINTY = 0.01  # a distance beyond it is never passed as rounding
 
 
 def _log_likelihood(oracle: Oracle, draws: Draws) -> float:
@@ -40,9 +42,13 @@ class Probe:
         self.threshold = math.inf if alpha is None else -math.log(alpha)
         self.trial: Trial | None = None
         self.finding: Finding | None = None
+        self.faults = FaultCount()  # of the draws behind a hard finding
         self.seconds_a_draw = 0.0
         self.generation = 0  # how many probes of this instance it has replaced
-        self._is_merged, self._complaint = False, ""
+        self.is_merged = False  # the draws do not tell parallel edges apart
+        self._key_meaning: str | None = None
+        self._strict: Trial | None = None  # the same draws, with only LARGE_UNCERTAINTY allowed for rounding
+        self._complaint = ""
         self._evidence: list[Evidence] | None = None
 
     @property
@@ -63,40 +69,67 @@ class Probe:
     def has_one_outcome(self) -> bool:
         return self.trial is not None and self.trial.oracle.has_one_outcome
 
-    def add(self, draws: Draws) -> None:
+    @property
+    def strict_score(self) -> float:
+        """The score if the kernel's rounding could excuse only a small distance."""
+        return self._strict.all_evidence()[0].score if self._strict else self.score
+
+    def _begin(self, draws: Draws) -> Trial:
+        """The first draws settle how all are read."""
         instance = self.instance
-        if self.trial is None:
-            self._is_merged = draws.is_merged
-            judged = merged_edges(instance) if draws.is_merged and isinstance(instance, SpanningTrees) else instance
-            self.trial = Trial(self._oracle_for(judged), self._tolerance, self._focus, self.entropy)
-        elif draws.is_merged != self._is_merged and draws.is_well_formed.any():
-            raise InputError("on a graph with parallel edges, give all draws as vertex pairs or all as element numbers")
-        if draws.as_masks:
-            draws = max(draws, draws.as_masks, key=partial(_log_likelihood, self.trial.oracle))
-        before, self._evidence = self.draws, None
-        is_possible = self.trial.add(draws.rows, draws.is_well_formed)
-        if not is_possible.all():
-            first = int(is_possible.argmin())
-            elements = tuple(e for e in draws.rows[first].tolist() if e < instance.n)
-            is_impossible = bool(draws.is_well_formed[first])
-            complaint = (
-                f"the draw {instance.set_name(elements)[:400]} has probability 0" if is_impossible else draws.complaint
-            )
-            self._complaint = self._complaint or complaint
-            if not self._tolerance:
-                bad = int((~is_possible).sum())
-                message = (
-                    f"{complaint} (draw {before + first + 1:,}; {bad:,} of {self.draws:,} draws were impossible or "
-                    "malformed)"
-                )
-                kind = "impossible" if is_impossible else "malformed"
-                self.finding = Finding(
-                    kind, instance, message, None, "0", bad / self.draws, self.draws, elements=elements
-                )
-                return
+        self._key_meaning = draws.key_meaning
+        self.is_merged = draws.is_merged and draws.key_meaning is None
+        if draws.by_keys:  # they choose one of two trials, so each has half of α
+            self.threshold += math.log(2)
+        if self.is_merged and isinstance(instance, SpanningTrees):
+            instance = merged_edges(instance)
+        oracle = self._oracle_for(instance)
+        if oracle.uncertainty > LARGE_UNCERTAINTY:
+            self._strict = Trial(oracle, self._tolerance + LARGE_UNCERTAINTY, None, self.entropy)
+        return Trial(oracle, self._tolerance + oracle.uncertainty, self._focus, self.entropy)
+
+    def _as_read(self, draws: Draws, oracle: Oracle) -> Draws:
+        draws = draws.by_keys.get(self._key_meaning or "", draws)
+        if draws.is_merged != self.is_merged and draws.is_well_formed.any():
+            raise InputError("on a graph with parallel edges, give all draws in one form: pairs, keyed or numbers")
+        return max(draws, draws.as_masks, key=partial(_log_likelihood, oracle)) if draws.as_masks else draws
+
+    def _complaint_about(self, draws: Draws, index: int) -> tuple[str, tuple[int, ...]]:
+        if not draws.is_well_formed[index]:
+            return draws.complaint, ()
+        elements = tuple(e for e in draws.rows[index].tolist() if e < self.instance.n)
+        but = " but for rounding" if self.instance.uncertainty else ""
+        return f"the draw {self.instance.set_name(elements)[:400]} has probability 0{but}", elements
+
+    def _hard_finding(self, draws: Draws, is_sound: Array) -> Finding:
+        """About the first unsound draw of the batch that has just been added."""
+        first = int(is_sound.argmin())
+        complaint, elements = self._complaint_about(draws, first)
+        kind = "impossible" if draws.is_well_formed[first] else "malformed"
+        message = f"{complaint} (draw {self.draws - len(is_sound) + first + 1:,})"
+        faulty = int(np.count_nonzero(~is_sound))
+        self.faults = FaultCount(faulty, self.draws - faulty)
+        return Finding(kind, self.instance, message, None, "0", None, self.draws, elements=elements)
+
+    def add(self, draws: Draws) -> None:
+        trial = self.trial = self.trial or self._begin(draws)
+        draws = self._as_read(draws, trial.oracle)
+        self._evidence = None
+        is_possible = trial.add(draws.rows, draws.is_well_formed)
+        if self._strict:
+            self._strict.add(draws.rows, draws.is_well_formed)
+        # No reading of a rounded kernel gives a malformed draw, though one may give a set that this one does not.
+        is_sound = draws.is_well_formed if trial.allowance else is_possible
+        if not self._tolerance and not is_sound.all():
+            self.finding = self._hard_finding(draws, is_sound)
+            return
+        if not self._complaint and not is_possible.all():
+            self._complaint = self._complaint_about(draws, int(is_possible.argmin()))[0]
         if self.threshold < math.inf and self.score >= self.threshold:
-            finding = finding_from(self.trial, plainest(self.evidence, self.threshold), self._tolerance)
-            example = f"; for one, {self._complaint}" if finding.kind == "impossible" else ""
-            self.finding = replace(
-                finding, instance=instance, message=finding.message + example + MERGED_NOTE * self._is_merged
-            )
+            finding = finding_from(trial, plainest(self.evidence, self.threshold), self._tolerance)
+            message = finding.message
+            if finding.kind == "impossible":
+                message += f"; for one, {self._complaint}"
+            if self.is_merged:
+                message += MERGED_NOTE
+            self.finding = replace(finding, instance=self.instance, message=message)

@@ -1,14 +1,20 @@
 """From the probes at the end of a run to its verdict."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from ..report import Coverage
 from ..statistics.evalues import share
+from ..statistics.trial import Trial
 from .findings import coverage_from
 from .probe import Probe
 
 USEFUL_BOUND = 0.25
 UNSETTLED = 7.0  # a score that a right sampler's trial reaches less than once in a thousand
+
+
+def _can_be_judged(trial: Trial) -> bool:
+    return trial.is_exact or (trial.has_reference and trial.oracle.second_opinion_error < USEFUL_BOUND / 2)
 
 
 def judge(
@@ -19,15 +25,20 @@ def judge(
     counts: Callable[[Probe], bool] = lambda _: True,
 ) -> tuple[str, list[Coverage], list[str]]:
     """For a run without findings: the verdict, what is ruled out, and why it is no pass, if it is not."""
-    covered = [
-        (probe, coverage)
-        for probe in probes
-        if probe.trial
-        and (coverage := coverage_from(probe.trial, alpha * share(probe.generation) / len(probes))).event_bound
-        <= USEFUL_BOUND + tolerance
-    ]
+    covered = []
+    for probe in probes:
+        if probe.trial:
+            coverage = coverage_from(probe.trial, alpha * share(probe.generation) / len(probes))
+            if coverage.event_bound <= USEFUL_BOUND + tolerance:
+                covered.append((probe, replace(coverage, instance=probe.instance, is_merged=probe.is_merged)))
     notes = []
-    if (count := sum(counts(probe) for probe, _ in covered)) < needed:
+    count = sum(counts(probe) for probe, _ in covered)
+    if count < needed and any(probe.trial and not _can_be_judged(probe.trial) for probe in probes):
+        notes.append(
+            "The kernel is so nearly singular that floats cannot resolve its law, so there is no reference to judge "
+            "the draws by. Lower k."
+        )
+    elif count < needed:
         notes.append(
             f"Too few draws: {count} of the {needed} instances that a pass needs had enough (about 500) to bound the "
             f"error of every element below {USEFUL_BOUND + tolerance:g}. Allow more draws or seconds."
@@ -37,5 +48,10 @@ def judge(
     if doubt := next((probe for probe in probes if probe.score > UNSETTLED), None):
         notes.append(
             f"A suspicion on {doubt.instance!r} was neither confirmed nor cleared. Allow more draws or seconds."
+        )
+    elif doubt := next((probe for probe in probes if probe.strict_score > UNSETTLED), None):
+        notes.append(
+            f"On {doubt.instance!r} the draws differ from the law as isowalk reads it, but the kernel's numbers are "
+            "too coarse to say that the sampler is wrong. Give it in higher precision, or lower k."
         )
     return "inconclusive" if notes else "pass", [coverage for _, coverage in covered], notes

@@ -54,7 +54,7 @@ def _violation(claim: Claim, case: Case, line: Check) -> str | None:
     except Violation as violation:
         return str(violation)
     except Exception as error:
-        if isinstance(error, IsowalkError) and case.is_alone:  # about the user's instance, such as its size
+        if isinstance(error, IsowalkError) and case.is_alone:  # about the user's instance, such as its rank
             raise
         return f"the check raised {type(error).__name__}: {error}"
     finally:
@@ -108,7 +108,8 @@ def self_check(
             if case.fits:  # one bound an instance: that of its least covered method
                 risk = alpha / (len(pool) * len(case.fits))
                 coverage.append(max((coverage_from(trial, risk) for trial in case.fits), key=lambda c: c.event_bound))
-            notes += case.oracle.law.notes if instance is not None and case.oracle.law else []
+            if instance is not None:
+                notes += [f"Note: {note}." for note in case.oracle.notes]
             done += 1
     is_complete = done == len(pool)
     if not is_complete:

@@ -102,7 +102,7 @@ def sizes(oracle: TableOracle, weight: float, tolerance: float) -> Rates:
     chances = np.bincount(list(map(len, oracle.sets)), oracle.probabilities)
 
     def count(batch: Batch) -> Array:
-        return np.bincount(batch.distinct.sum(axis=1), batch.multiplicity, len(chances))
+        return np.bincount(batch.distinct.sum(axis=1), batch.multiplicity, len(chances))[: len(chances)]
 
     return Rates(chances, count, lambda size: Event("size", (size,)), weight, tolerance)
 
@@ -112,10 +112,10 @@ def _excess_event(table: Rates) -> Event:
 
 
 class WholeLaw(Test):
-    """A bias spread thinly over many outcomes. It reads the counts of `table`, and needs a tolerance of 0."""
+    """A bias spread thinly over many outcomes. It reads the counts of `table`."""
 
-    def __init__(self, oracle: TableOracle, table: Rates, weight: float) -> None:
-        self._oracle, self._table, self.weight = oracle, table, weight
+    def __init__(self, oracle: TableOracle, table: Rates, weight: float, tolerance: float) -> None:
+        self._oracle, self._table, self.weight, self._tolerance = oracle, table, weight, tolerance
 
     def add(self, batch: Batch) -> None:
         pass
@@ -133,7 +133,7 @@ class WholeLaw(Test):
             f"off, {worst.event.phrase(self._oracle)} {percent(observed, expected)} where "
             f"{percent(expected, observed)} is right"
         )
-        score = evalues.whole_law(counts, chances) + math.log(self.weight)
+        score = evalues.whole_law(counts, chances, self._tolerance) + math.log(self.weight)
         return Evidence(score, draws=draws, text=text, figures={"expected": expected, "observed": observed})
 
 

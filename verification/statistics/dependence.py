@@ -102,8 +102,9 @@ class Repeats(Test):
 class Evenness(Test):
     """Do counts lie too close to their means, as after stratified sampling? Asked of each batch and of the total."""
 
-    def __init__(self, oracle: Oracle, weight: float) -> None:
+    def __init__(self, oracle: Oracle, weight: float, tolerance: float) -> None:
         self.weight, self._log_weight = weight, math.log(weight / (2 * evalues.EVENNESS_BETS))
+        self._tolerance = tolerance
         if isinstance(oracle, TableOracle):
             size = len(oracle.sets)
             self._cells = np.append(np.arange(size) * min(size, EVEN_CELLS) // size, 0)
@@ -117,14 +118,15 @@ class Evenness(Test):
     def add(self, batch: Batch) -> None:
         cells = batch.distinct[:, self._element] if batch.outcomes is None else self._cells[batch.outcomes]
         counts = np.bincount(cells, minlength=len(self._chances))
-        self._by_batch += evalues.evenness(counts, self._chances)
+        self._by_batch += evalues.evenness(counts, self._chances, self._tolerance)
         self._counts += counts
         self._batches += 1
 
     def strongest(self) -> Evidence:
         if not self._batches:
             return NONE
-        in_total = evalues.evenness(self._counts, self._chances).max() + math.log(evalues.share(self._batches - 1))
+        in_total = evalues.evenness(self._counts, self._chances, self._tolerance).max()
+        in_total += math.log(evalues.share(self._batches - 1))
         draws = int(self._counts.sum())
         where = "in total" if in_total >= self._by_batch.max() else "batch by batch"
         text = f"the counts in {draws:,} draws lie far closer to their means, {where}, than independent draws allow"

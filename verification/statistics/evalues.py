@@ -40,8 +40,12 @@ def mean(sums: Array, squares: Array, draws: int | Array, slack: float) -> Array
     return values.max(axis=0) - math.log(2 * len(STAKES))
 
 
-def whole_law(counts: Array, probabilities: Array) -> float:
-    """The Bayes factor of Dirichlet laws centred on the right one. Its power is close to Pearson's test."""
+def whole_law(counts: Array, probabilities: Array, tolerance: float = 0.0) -> float:
+    """The Bayes factor of Dirichlet laws centred on the right one. Its power is close to Pearson's test.
+
+    At concentration a, draw t + 1 multiplies it by (a + count/p)/(a + t). A law within the tolerance raises the
+    mean of that by at most tolerance·max(count/p)/(a + t), which is taken off.
+    """
     draws, seen = counts.sum(), counts > 0
     counts, chances = counts[seen], np.maximum(probabilities[seen], 1e-280)
     excess = ((counts**2 / chances).sum() / draws - draws) / max(len(probabilities) - 1, 1) - 1
@@ -50,16 +54,19 @@ def whole_law(counts: Array, probabilities: Array) -> float:
     strengths = CONCENTRATIONS[max(nearest - 2, 0) : nearest + 2]
     priors = strengths[:, None] * chances
     values = (gammaln(priors + counts) - gammaln(priors)).sum(axis=1) + gammaln(strengths) - gammaln(strengths + draws)
+    values -= tolerance * (counts / chances).max() * (np.log1p(draws / strengths) + 1 / strengths)
     return float(logsumexp(values) - counts @ np.log(chances) - math.log(len(CONCENTRATIONS)))
 
 
-def evenness(counts: Array, probabilities: Array) -> Array:
+def evenness(counts: Array, probabilities: Array, tolerance: float = 0.0) -> Array:
     """One e-value for each of the bets that the counts of a fixed number of draws lie too close to their means.
 
-    Given the earlier cells, each count is binomial, so it comes near its mean with an exact probability.
+    Given the earlier cells, each count is binomial, so it comes near its mean with an exact probability. A law
+    within the tolerance changes that by at most the number of trials times the change in their chance.
     """
     trials = np.cumsum(counts[::-1])[::-1]
-    chances = np.clip(probabilities / np.maximum(np.cumsum(probabilities[::-1])[::-1], 1e-300), 0, 1)
+    remaining = np.maximum(np.cumsum(probabilities[::-1])[::-1], 1e-300)
+    chances = np.clip(probabilities / remaining, 0, 1)
     usable = trials * chances * (1 - chances) >= 4
     counts, trials, chances = counts[usable], trials[usable].astype(np.int64), chances[usable]
     centre, deviation = trials * chances, np.sqrt(trials * chances * (1 - chances))
@@ -67,6 +74,7 @@ def evenness(counts: Array, probabilities: Array) -> Array:
     widths = np.maximum(widths, 0.5)[:, None] + 1e-6
     low, high = np.ceil(centre - widths), np.minimum(np.floor(centre + widths), trials)
     chance = bdtr(high, trials, chances) - np.where(low > 0, bdtr(np.maximum(low - 1, 0), trials, chances), 0)
+    chance += trials * 2 * tolerance / remaining[usable]
     is_near = (low <= counts) & (counts <= high)
     return np.log(1 - BOLDNESS + BOLDNESS * is_near / chance).sum(axis=-1).ravel()
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...instances import Array
-from .oracle import Batch, Oracle, TableOracle
+from .oracle import Batch, MomentOracle, Oracle, TableOracle
 
 LISTED_OUTCOMES = 4
 
@@ -43,6 +43,8 @@ class Event:
         """The probability: a Rational where the oracle has an exact law and few terms are needed."""
         if self.form == "impossible":
             return 0
+        if self.form == "holds" and isinstance(oracle, MomentOracle):
+            return oracle.inclusion(self.items)
         if self.form == "holds" and oracle.law is not None:
             return oracle.law.inclusion(self.items)
         assert isinstance(oracle, TableOracle)

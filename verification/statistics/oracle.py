@@ -1,5 +1,6 @@
 """The exact law as the statistics need it: a table where that is small, else marginals and pairs."""
 
+import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,13 +10,20 @@ from typing import Any
 import numpy as np
 
 from ...instances import DPP, KDPP, Array, Instance, SpanningTrees, Subset, TooLargeError
+from ...instances.errors import TooRoundedError
+from ...instances.kernels import FunctionKernel
+from ...instances.sensitivity import SAMPLE_SIZES
 from ...reference import ExactLaw, exact
+from ...reference.dpps import KernelLaw, likely_nanoseconds
 from ...reference.law import Ratios
 from .support import possible_rows
 
 MOST_OUTCOMES = 50_000
 MOST_PAIRS = 60_000
-PAIR_NANOSECONDS = 4 * 10**9
+PAIRS_SHARE = 0.25  # of the time allowed for a reference
+QUICK_NANOSECONDS = 10**8
+OUR_TOLERANCE = 1e-6
+MALFORMED_CODE = np.uint64(1)  # the empty set's is 0
 
 
 def as_floats(ratios: Ratios) -> Array:
@@ -44,6 +52,7 @@ class Batch:
 
     rows: Array
     codes: Array  # equal just for equal draws, but for a chance of 2^-64 a pair
+    is_well_formed: Array
     is_possible: Array
     packed: Array  # each draw as bits, in 64-bit words
     distinct: Array  # a mask for each of the draws, or for each distinct one
@@ -70,12 +79,18 @@ class Oracle:
 
     def __init__(self, instance: Instance) -> None:
         self.instance = instance
+        self.uncertainty = instance.uncertainty  # the total variation that a right sampler may lie from this law
         self._element_codes = np.append(
             np.random.default_rng(0).integers(2**64, size=instance.n, dtype=np.uint64), np.uint64(0)
         )
 
     def _codes(self, rows: Array) -> Array:
         return self._element_codes[rows] @ np.ones(rows.shape[1], np.uint64)
+
+    def _draw_codes(self, rows: Array, is_well_formed: Array) -> Array:
+        codes = self._codes(rows)
+        codes[~is_well_formed] = MALFORMED_CODE
+        return codes
 
     def _choose_anchors(self, most: int) -> Array:
         """Elements spread evenly over the range of those that are neither certain nor impossible."""
@@ -86,14 +101,14 @@ class Oracle:
         open_ = np.flatnonzero((self.marginals > 0) & (self.marginals < 1))
         return np.unique(open_[np.linspace(0, len(open_) - 1, min(most, len(open_))).astype(int)])
 
-    def _batch(self, rows: Array, is_possible: Array) -> Batch:
-        mask = as_mask(rows, self.instance.n)
-        return Batch(rows, self._codes(rows), is_possible, _packed(mask), mask, np.ones(len(rows), np.float32))
+    def _batch(self, rows: Array, is_well_formed: Array, is_possible: Array) -> Batch:
+        mask, codes = as_mask(rows, self.instance.n), self._draw_codes(rows, is_well_formed)
+        return Batch(rows, codes, is_well_formed, is_possible, _packed(mask), mask, np.ones(len(rows), np.float32))
 
     def describe(self, rows: Array, is_well_formed: Array) -> Batch:
         is_possible = is_well_formed.copy()
         is_possible[is_well_formed] = possible_rows(self.instance, self.law, rows[is_well_formed])
-        return self._batch(rows, is_possible)
+        return self._batch(rows, is_well_formed, is_possible)
 
     def chance_bounds(self, batch: Batch, count: int) -> Array:
         """Upper bounds on the probabilities of the first draws; trees and DPPs are negatively correlated."""
@@ -103,13 +118,33 @@ class Oracle:
 
     @cached_property
     def _own_sampler(self) -> Any:
+        """None where floats cannot sample the law."""
         from ...fast import Sampler
 
-        return Sampler(self.instance)
+        instance = self.instance
+        if isinstance(instance, KDPP) and isinstance(instance.kernel, FunctionKernel) and instance.n <= SAMPLE_SIZES[0]:
+            instance = KDPP(instance.kernel.formed.numbers, instance.k)  # exact, and far quicker than the walk
+        try:
+            sampler = Sampler(instance, tolerance=OUR_TOLERANCE)
+            sampler.sample(0)
+        except TooRoundedError:
+            return None
+        return sampler
+
+    @property
+    def has_second_opinion(self) -> bool:
+        return self._own_sampler is not None
+
+    @property
+    def second_opinion_error(self) -> float:
+        """How far our own sampler may lie from the law: by its step count, and by its floats."""
+        float_error = self.instance.float_error if isinstance(self.instance, KDPP | DPP) else 0.0
+        return float(OUR_TOLERANCE + max(self._own_sampler.rounding, float_error))
 
     def second_opinion(self, size: int, rng: np.random.Generator) -> Batch:
         draws = self._own_sampler.sample(size, rng=rng)
-        return self._batch(padded(draws, self.instance.n) if self.instance.k is None else draws, np.ones(size, bool))
+        rows = padded(draws, self.instance.n) if self.instance.k is None else draws
+        return self._batch(rows, np.ones(size, bool), np.ones(size, bool))
 
     @property
     def has_one_outcome(self) -> bool:
@@ -122,11 +157,23 @@ class Oracle:
 
 
 class MomentOracle(Oracle):
-    def __init__(self, instance: Instance, law: ExactLaw) -> None:
+    def __init__(self, instance: Instance, law: ExactLaw, nanoseconds: float) -> None:
         super().__init__(instance)
         self.law, self.marginals = law, as_floats(law.marginal_ratios())
-        self.anchors = self._choose_anchors(max(1, PAIR_NANOSECONDS // max(law.pair_nanoseconds(), 1)))
+        affordable = nanoseconds / max(law.pair_nanoseconds(), 1)
+        self.anchors = self._choose_anchors(max(int(PAIRS_SHARE * affordable), int(affordable >= 1)))
         self.pairs = np.array([as_floats(law.pair_ratios(e)) for e in self.anchors.tolist()]).reshape(-1, instance.n)
+
+    def inclusion(self, elements: Subset) -> Any:
+        """A Rational where that is quick, and else the float that is at hand."""
+        assert self.law is not None
+        if self.law.pair_nanoseconds() > QUICK_NANOSECONDS:
+            if len(elements) == 1:
+                return float(self.marginals[elements[0]])
+            for anchor, other in (elements, elements[::-1]) if len(elements) == 2 else ():
+                if anchor in self.anchors:
+                    return float(self.pairs[np.searchsorted(self.anchors, anchor), other])
+        return self.law.inclusion(elements)
 
 
 class TableOracle(Oracle):
@@ -147,20 +194,20 @@ class TableOracle(Oracle):
         n = self.instance.n
         return np.minimum(np.bincount(self.rows.ravel(), np.repeat(weights, self.rows.shape[1]), n + 1)[:n], 1.0)
 
-    @cached_property
-    def _rows_and_none(self) -> Array:
-        return np.vstack([self.rows, np.full((1, self.rows.shape[1]), self.instance.n)])
-
     def describe(self, rows: Array, is_well_formed: Array) -> Batch:
-        codes, count = self._codes(rows), len(self.sets)
+        codes, count, n = self._draw_codes(rows, is_well_formed), len(self.sets), self.instance.n
         places = np.minimum(np.searchsorted(self._sorted_codes, codes), count - 1)
-        is_possible = is_well_formed & (self._sorted_codes[places] == codes)
+        is_possible = self._sorted_codes[places] == codes
         outcomes = np.where(is_possible, self._by_code[places], count)
-        counts = np.bincount(outcomes, minlength=count + 1)
-        seen = np.flatnonzero(counts)
-        mask = as_mask(self._rows_and_none[seen], self.instance.n)
-        packed = _packed(mask)[np.cumsum(counts > 0)[outcomes] - 1]
-        return Batch(rows, codes, is_possible, packed, mask, counts[seen].astype(np.float32), outcomes)
+        counts = np.bincount(outcomes, minlength=count + 1)[:count]
+        seen, strays = np.flatnonzero(counts), np.flatnonzero(~is_possible)
+        # An impossible draw has no row in the table, and its elements count all the same.
+        mask = np.vstack([as_mask(self.rows[seen], n), as_mask(rows[strays], n)])
+        mask_of_draw = np.append(np.cumsum(counts > 0) - 1, 0)[outcomes]
+        mask_of_draw[strays] = len(seen) + np.arange(len(strays))
+        multiplicity = np.append(counts[seen], np.ones(len(strays))).astype(np.float32)
+        packed = _packed(mask)[mask_of_draw]
+        return Batch(rows, codes, is_well_formed, is_possible, packed, mask, multiplicity, outcomes)
 
     def chance_bounds(self, batch: Batch, count: int) -> Array:
         assert batch.outcomes is not None
@@ -171,13 +218,31 @@ class TableOracle(Oracle):
         return len(self.sets) == 1
 
 
+def _may_be_listed(instance: Instance) -> bool:
+    """False where floats already show a DPP to have too many outcomes; counting them exactly takes two ranks."""
+    if not isinstance(instance, DPP):
+        return True
+    commonest_size = min(max(instance.n // 2, instance.certain_directions.shape[1]), instance.kernel.rank)
+    return math.comb(instance.n, commonest_size) <= MOST_OUTCOMES
+
+
+def _exact_oracle(instance: Instance, nanoseconds: float) -> Oracle | None:
+    if isinstance(instance, KDPP | DPP) and likely_nanoseconds(instance) > nanoseconds:
+        return None
+    law = exact(instance)
+    if law.marginal_nanoseconds() > nanoseconds:
+        return None
+    has_few_outcomes = _may_be_listed(instance) and law.table_size() * max(instance.k or 0, 20) <= MOST_OUTCOMES * 20
+    if has_few_outcomes and (not isinstance(law, KernelLaw) or law.table_nanoseconds() <= nanoseconds):
+        return TableOracle(instance, law.integer_weights(), law)
+    return MomentOracle(instance, law, nanoseconds)
+
+
 def oracle_for(instance: Instance, seconds: float = 15.0) -> Oracle:
     """The most exact that can be had in about this time, by an estimate that reads no clock."""
     if not isinstance(instance, SpanningTrees | KDPP | DPP):
-        return TableOracle(instance, (law := exact(instance)).integer_weights(), law)
+        law = exact(instance)
+        return TableOracle(instance, law.integer_weights(), law)
     with suppress(TooLargeError):
-        if (law := exact(instance)).marginal_nanoseconds() < seconds * 1e9:
-            if law.table_size() * max(instance.k or 0, 20) <= MOST_OUTCOMES * 20:
-                return TableOracle(instance, law.integer_weights(), law)
-            return MomentOracle(instance, law)
+        return _exact_oracle(instance, seconds * 1e9) or Oracle(instance)
     return Oracle(instance)

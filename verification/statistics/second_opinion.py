@@ -15,25 +15,26 @@ from .means import element_log_weights, telling_subsets
 from .oracle import Batch, Oracle
 from .support import unit_blocks
 
-OUR_TOLERANCE = 1e-6
-
 
 class Differences(Test):
     """For each of many comparisons, whether the draw or its partner has more."""
 
     def __init__(
         self,
+        oracle: Oracle,
         size: int,
         signs: Callable[[Batch, Batch], Array],
         name: Callable[[int], str],
         weight: float,
         tolerance: float,
     ) -> None:
-        self._signs, self._name, self.weight, self._slack = signs, name, weight, 2 * (tolerance + OUR_TOLERANCE)
+        self._oracle, self._signs, self._name = oracle, signs, name
+        self.weight, self._tolerance = weight, tolerance
         self.counts, self._unequal, self.draws = np.zeros(size), np.zeros(size), 0
 
     def add(self, batch: Batch) -> None:
-        assert batch.partners is not None
+        if batch.partners is None:
+            return
         signs = self._signs(batch, batch.partners)
         self.counts += signs.sum(axis=0)
         self._unequal += np.count_nonzero(signs, axis=0)
@@ -43,7 +44,8 @@ class Differences(Test):
         if not self.draws or not len(self.counts):
             return NONE
         telling = np.unique(np.argsort(self.counts**2 / (self._unequal + 1))[-8:])
-        values = evalues.mean(self.counts[telling], self._unequal[telling], self.draws, self._slack)
+        slack = 2 * (self._tolerance + self._oracle.second_opinion_error)
+        values = evalues.mean(self.counts[telling], self._unequal[telling], self.draws, slack)
         best = int(telling[values.argmax()])
         more, fewer = (self._unequal[best] + self.counts[best]) / 2, (self._unequal[best] - self.counts[best]) / 2
         text = (
@@ -57,7 +59,9 @@ class Differences(Test):
 
     @property
     def largest_gap(self) -> float:
-        return float(abs(self.counts).max(initial=0) / self.draws) + OUR_TOLERANCE
+        if not self.draws:
+            return 1.0
+        return float(abs(self.counts).max(initial=0) / self.draws) + self._oracle.second_opinion_error
 
 
 def _compared(measure: Callable[[Batch], Array]) -> Callable[[Batch, Batch], Array]:
@@ -71,6 +75,7 @@ def _compared(measure: Callable[[Batch], Array]) -> Callable[[Batch, Batch], Arr
 def elements(oracle: Oracle, weight: float, tolerance: float) -> Differences:
     instance = oracle.instance
     return Differences(
+        oracle,
         instance.n,
         _compared(lambda batch: batch.distinct),
         lambda e: f"the count of {instance.element_name(e)}",
@@ -84,7 +89,12 @@ def pairs(oracle: Oracle, weight: float, tolerance: float) -> Differences:
     instance = oracle.instance
     both = _compared(lambda batch: batch.distinct[:, :-1] & batch.distinct[:, 1:])
     return Differences(
-        instance.n - 1, both, lambda e: f"the count of the pair {instance.set_name([e, e + 1])}", weight, tolerance
+        oracle,
+        instance.n - 1,
+        both,
+        lambda e: f"the count of the pair {instance.set_name([e, e + 1])}",
+        weight,
+        tolerance,
     )
 
 
@@ -106,4 +116,4 @@ def sums(oracle: Oracle, weight: float, tolerance: float) -> Differences:
     def measure(batch: Batch) -> Array:
         return np.column_stack([batch.distinct @ matrix, _log_weights(instance, logs, batch.rows)])
 
-    return Differences(len(names), _compared(measure), names.__getitem__, weight, tolerance)
+    return Differences(oracle, len(names), _compared(measure), names.__getitem__, weight, tolerance)

@@ -4,7 +4,9 @@ import numpy as np
 
 from ...instances import DPP, KDPP, Array, Instance, SpanningTrees
 from ...instances.graphs import components
-from ...instances.kernels import FeatureKernel, FunctionKernel, unit_diagonal, unit_rows
+from ...instances.kernels import FeatureKernel, FunctionKernel, unit_rows
+from ...instances.precision import double_noise
+from ...instances.reading import unit_diagonal
 from ...reference import ExactLaw
 
 NEARLY_SINGULAR = 1e-10
@@ -37,21 +39,25 @@ def _smallest_eigenvalues(blocks: Array) -> Array:
 
 
 def possible_rows(instance: Instance, law: ExactLaw | None, rows: Array) -> Array:
-    """For well-formed draws. Floats only raise a doubt; it takes the exact law to call a draw impossible."""
+    """For well-formed draws. Floats only raise a doubt; it takes the exact law to call a draw impossible.
+
+    Where rounding leaves the law uncertain, a set is called so if doubles find it singular. All such sets together
+    have no more probability than that uncertainty, which the tests allow them.
+    """
     if isinstance(instance, SpanningTrees):
         return _are_trees(instance, rows)
     assert isinstance(instance, KDPP | DPP)
-    if law is None:
+    if law is None and not instance.uncertainty:
         return np.ones(len(rows), bool)
-    blocks = unit_blocks(instance, rows)
-    doubtful = _smallest_eigenvalues(blocks) < NEARLY_SINGULAR
-    if isinstance(instance, DPP) and instance.is_marginal:
+    smallest = _smallest_eigenvalues(unit_blocks(instance, rows))
+    if isinstance(instance, DPP) and instance.certain_directions.size:
         # The eigenvectors of eigenvalue 1 are in every draw, so the draw's rows must span them.
         vectors = instance.certain_directions
-        if vectors.size:
-            chosen = np.vstack([vectors, np.zeros(vectors.shape[1])])[rows]
-            doubtful |= _smallest_eigenvalues(chosen.transpose(0, 2, 1) @ chosen) < NEARLY_SINGULAR
+        chosen = np.vstack([vectors, np.zeros(vectors.shape[1])])[rows]
+        smallest = np.minimum(smallest, _smallest_eigenvalues(chosen.transpose(0, 2, 1) @ chosen))
+    if law is None or instance.uncertainty:
+        return smallest > double_noise(rows.shape[1]) / 2
     possible = np.ones(len(rows), bool)
-    for index in np.flatnonzero(doubtful):
+    for index in np.flatnonzero(smallest < NEARLY_SINGULAR):
         possible[index] = law.probability(rows[index][rows[index] < instance.n].tolist()) != 0
     return possible

@@ -13,6 +13,8 @@ from .dependence import Evenness, Neighbours, Repeats
 from .events import Event, Evidence, Test
 from .oracle import MomentOracle, Oracle, TableOracle
 
+SLIGHT = 1e-4  # an allowance that leaves the whole-law and evenness bets their power
+
 
 class Trial:
     """The tests and their weights are fixed before the first draw, and the weights sum to at most 1.
@@ -25,68 +27,86 @@ class Trial:
     pairs: bias.Rates | second_opinion.Differences
 
     def __init__(
-        self, oracle: Oracle, tolerance: float, focus: Event | None = None, entropy: Sequence[int] = ()
+        self, oracle: Oracle, allowance: float, focus: Event | None = None, entropy: Sequence[int] = ()
     ) -> None:
-        """`entropy` seeds the second opinion, where one is used."""
-        self.oracle, self.draws = oracle, 0
+        """A right sampler lies within `allowance` of the oracle's law. `entropy` seeds the second opinion."""
+        self.oracle, self.allowance = oracle, allowance
+        self.draws = self.malformed = self.impossible = 0  # the impossible include the malformed
         self.history: list[tuple[int, float]] = []  # the observed distance as the draws grew
         focus = focus if focus and focus.fits(oracle) else None
         self._rest = 0.0 if focus is None else math.log(0.5)
-        self._focus = None if focus is None else bias.one_event(oracle, focus, 0.5, tolerance)
+        self._focus = None if focus is None else bias.one_event(oracle, focus, 0.5, allowance)
         self.is_exact = isinstance(oracle, TableOracle | MomentOracle)
         known: Any = bias if self.is_exact else second_opinion
-        self.elements, self.pairs = known.elements(oracle, 0.18, tolerance), known.pairs(oracle, 0.1, tolerance)
-        self.table = bias.outcomes(oracle, 0.08, tolerance) if isinstance(oracle, TableOracle) else None
-        self._tests: list[Test] = [
-            self.elements,
-            self.pairs,
-            Neighbours(0.07, tolerance),
-            Repeats(oracle, 0.02, tolerance),
-        ]
-        # A law within the tolerance may put some mass on impossible draws, or have more even counts.
-        if tolerance:
-            self._tests += [bias.one_event(oracle, Event("impossible"), 0.04, tolerance)]
-        elif self.is_exact:
-            self._tests += [Evenness(oracle, 0.04)]
-        if self.table and isinstance(oracle, TableOracle):
-            self._tests += [self.table, means.log_probability(oracle, 0.04, tolerance)]
-            self._tests += [bias.LearnedSets(oracle, self.table, 0.44 if tolerance else 0.04, tolerance)]
-            self._tests += [] if tolerance else [bias.WholeLaw(oracle, self.table, 0.4)]
-            self._tests += [bias.sizes(oracle, 0.03, tolerance)] if oracle.instance.k is None else []
-        elif self.is_exact:
-            self._tests += [means.linear(oracle, 0.25, tolerance), means.spreads(oracle, 0.14, tolerance)]
+        self.elements = known.elements(oracle, 0.18, allowance)
+        self.pairs = known.pairs(oracle, 0.1, allowance)
+        self.table = bias.outcomes(oracle, 0.08, allowance) if isinstance(oracle, TableOracle) else None
+        self.tests = {"elements": self.elements, "pairs": self.pairs, **self._further_tests()}
         self._partners = None
-        if not self.table and not (self.is_exact and isinstance(oracle.instance, SpanningTrees)):
-            self._tests += [second_opinion.sums(oracle, 0.2, tolerance)]
+        if "paired sums" in self.tests:
             self._partners = np.random.default_rng([*entropy, 2**32 - 1] if entropy else None)
+
+    def _further_tests(self) -> dict[str, Test]:
+        oracle, allowance = self.oracle, self.allowance
+        is_slight = allowance <= SLIGHT
+        tests: dict[str, Test] = {
+            "neighbours": Neighbours(0.07, allowance),
+            "repeats": Repeats(oracle, 0.02, allowance),
+        }
+        if allowance:  # without one, a single impossible draw is a finding
+            tests["impossible"] = bias.one_event(oracle, Event("impossible"), 0.02 if is_slight else 0.04, allowance)
+        if self.is_exact and is_slight:
+            tests["evenness"] = Evenness(oracle, 0.02 if allowance else 0.04, allowance)
+        if self.table and isinstance(oracle, TableOracle):
+            tests["outcomes"] = self.table
+            tests["log-probability"] = means.log_probability(oracle, 0.04, allowance)
+            tests["learned sets"] = bias.LearnedSets(oracle, self.table, 0.04 if is_slight else 0.44, allowance)
+            if is_slight:
+                tests["whole law"] = bias.WholeLaw(oracle, self.table, 0.4, allowance)
+            if oracle.instance.k is None:
+                tests["sizes"] = bias.sizes(oracle, 0.03, allowance)
+            return tests
+        if self.is_exact:
+            tests["sums"] = means.linear(oracle, 0.25, allowance)
+            tests["spreads"] = means.spreads(oracle, 0.14, allowance)
+        if not (self.is_exact and isinstance(oracle.instance, SpanningTrees)) and oracle.has_second_opinion:
+            tests["paired sums"] = second_opinion.sums(oracle, 0.2, allowance)
+        return tests
+
+    @property
+    def has_reference(self) -> bool:
+        return self.is_exact or self._partners is not None
 
     @property
     def total_weight(self) -> float:
-        return math.exp(self._rest) * sum(test.weight for test in self._tests) + (
-            self._focus.weight if self._focus else 0
-        )
+        focus = self._focus.weight if self._focus else 0
+        return math.exp(self._rest) * sum(test.weight for test in self.tests.values()) + focus
 
     def add(self, rows: Array, is_well_formed: Array) -> Array:
         """Take in draws, and return which of them are possible."""
         batch = self.oracle.describe(rows, is_well_formed)
         if self._partners is not None:
             batch = replace(batch, partners=self.oracle.second_opinion(len(rows), self._partners))
-        for test in [*self._tests, *([self._focus] if self._focus else [])]:
+        for test in [*self.tests.values(), *([self._focus] if self._focus else [])]:
             test.add(batch)
         self.draws += len(rows)
+        self.malformed += len(rows) - int(np.count_nonzero(is_well_formed))
+        self.impossible += len(rows) - int(np.count_nonzero(batch.is_possible))
         if not self.history or self.draws >= 1.2 * self.history[-1][0]:
             self.history.append((self.draws, self.observed_distance))
         return batch.is_possible
 
     def all_evidence(self) -> list[Evidence]:
         """Each test's strongest, the best first."""
-        found = [replace(evidence := test.strongest(), score=evidence.score + self._rest) for test in self._tests]
+        found = [test.strongest() for test in self.tests.values()]
+        found = [replace(evidence, score=evidence.score + self._rest) for evidence in found]
         found += [self._focus.strongest()] if self._focus else []
         return sorted(found, key=lambda evidence: -evidence.score)
 
     @property
     def largest_gap(self) -> float:
-        return max(self.elements.largest_gap, self.pairs.largest_gap)
+        """Of an element or pair. A malformed draw was counted as holding none, and may hold any."""
+        return max(self.elements.largest_gap, self.pairs.largest_gap) + self.malformed / self.draws
 
     @property
     def observed_distance(self) -> float:

@@ -13,7 +13,7 @@ from hypothesis import Phase, target
 from hypothesis.strategies import SearchStrategy
 
 from ...instances import InputError, Instance, Seed, TooLargeError
-from ...instances.errors import as_plain_text, brief, number_between, one_of, whole_number
+from ...instances.errors import as_printable, brief, number_between, one_of, whole_number
 from ..engine.campaign import Progress, seed_from
 from ..engine.sources import function_name
 from ..families.recipe import recipe_of, run_examples
@@ -47,7 +47,7 @@ class Falsification:
         if self.instance is not None:
             figures = "left {:.9g}, right {:.9g}".format(*self.sides) if self.sides else f"margin {self.margin:.6g}"
             lines.append(f"  {'on' if self.verdict == 'refuted' else 'closest on'} {self.instance!r}: {figures}")
-        return as_plain_text(
+        return as_printable(
             "\n".join(lines + ["A search that finds nothing is no proof."] * (self.verdict == "survived"))
         )
 

@@ -8,7 +8,9 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any
 
-from ...instances import DPP, KDPP, Instance, SpanningTrees
+from ...instances import DPP, KDPP, InputError, Instance, SpanningTrees
+from ...instances.kernels import FunctionKernel, Kernel
+from ...instances.sensitivity import SAMPLE_SIZES
 from .conditionals import concentration
 from .refutation import line_without_real_roots, negative_difference
 from .small_law import SmallLaw
@@ -82,8 +84,23 @@ class Rayleigh:
         return self.verdict == "certified" or self._law().table.is_log_concave
 
 
+def _doubt_about(kernel: Kernel) -> str | None:
+    """Why a kernel function is no certificate. Only all of its points together show it to be semidefinite."""
+    if not isinstance(kernel, FunctionKernel):
+        return None
+    if kernel.n > SAMPLE_SIZES[-1]:
+        return f"a kernel function on over {SAMPLE_SIZES[-1]:,} points is too large to be shown positive semidefinite"
+    try:
+        kernel.sample(kernel.n)
+    except InputError as error:
+        return str(error)
+    return None
+
+
 def decide(instance: Instance, small_law: Callable[[], SmallLaw]) -> Rayleigh:
     """A table's `strongly_rayleigh=True` is a promise and no certificate, so it is not consulted."""
+    if isinstance(instance, KDPP) and (doubt := _doubt_about(instance.kernel)):
+        return Rayleigh("unknown", doubt, small_law)
     if isinstance(instance, SpanningTrees | KDPP | DPP):
         source = "the graph" if isinstance(instance, SpanningTrees) else "the positive semidefinite kernel"
         reason = f"its polynomial is determinantal, by {source}"

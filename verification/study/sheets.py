@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from ...instances import TooLargeError
-from ...instances.errors import as_plain_text, one_of
+from ...instances.errors import as_plain_text, as_printable, one_of
 
 if TYPE_CHECKING:
     from .laboratory import Study
@@ -229,7 +229,7 @@ class Findings:
                 for row in rows
             )
             lines += ["", sheet.title, *(f"  {line.rstrip()}" for line in padded), *sheet.remarks]
-        return as_plain_text("\n".join([*lines, *(f"\nNo {name}: {reason}." for name, reason in self.refused.items())]))
+        return as_printable("\n".join([*lines, *(f"\nNo {name}: {reason}." for name, reason in self.refused.items())]))
 
     def _repr_html_(self) -> str:
         def tag(name: str, texts: Iterable[str]) -> str:

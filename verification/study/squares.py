@@ -10,7 +10,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
 
 from ...instances import Subset
-from ...reference.rationals import is_semidefinite
+from ...instances.semidefinite import has_no_negative_eigenvalue
 from .small_law import SmallLaw
 
 MOST_MONOMIALS = 22
@@ -72,7 +72,7 @@ def _semidefinite_solution(system: list[list[int]], size: int) -> fmpq_mat | Non
             exact = fmpq_mat(size, size)
             for index, (i, j) in enumerate(places):
                 exact[i, j] = exact[j, i] = entries[index]
-            if is_semidefinite(exact):
+            if has_no_negative_eigenvalue(exact):
                 return exact
     return None
 
