@@ -6,6 +6,9 @@ from platformdirs import user_cache_dir
 
 COMPILED = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("isowalk")
 
+# Test workers fill the cores already, and BLAS threads that wait for one another then take many times as long.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 
 @pytest.fixture(autouse=True)
 def _in_scratch_folder(tmp_path, monkeypatch):

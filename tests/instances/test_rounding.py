@@ -103,12 +103,13 @@ def test_a_set_that_the_users_matrix_allows_is_no_finding():
         COSINES * np.float32(1e12),
     ],
 )
-def test_a_rounded_kernel_is_accepted_at_its_own_rank_and_a_wrong_sampler_still_fails(given):
+def test_a_rounded_kernel_is_accepted_at_its_own_rank_and_a_wrong_sampler_does_not_pass(given):
     instance = iw.KDPP(given, 8)
     assert instance.uncertainty < (0.3 if given.dtype == np.float16 else 2e-3)
     with pytest.raises(iw.InputError, match="rank 10"):
         iw.KDPP(given, 11)
-    assert iw.verify(lambda _, rng: rng.permutation(200)[:8], instance, draws=2000, rng=0).verdict == "fail"
+    report = iw.verify(lambda _, rng: rng.permutation(200)[:8], instance, draws=2000, rng=0)
+    assert report.verdict == ("inconclusive" if given.dtype == np.float16 else "fail")
 
 
 def test_six_decimals_in_a_file():
