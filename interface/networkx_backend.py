@@ -3,6 +3,7 @@
 from typing import Any
 
 FUNCTIONS = ("number_of_spanning_trees", "random_spanning_tree")
+MAX_UNASKED_NANOSECONDS = 3 * 10**9  # estimated for all marginals; the count alone takes a part of that
 
 
 def get_info() -> dict[str, Any]:
@@ -23,13 +24,32 @@ def convert_to_nx(result: Any, **_: Any) -> Any:
     return result
 
 
+def _graph(arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    return arguments[0] if arguments else options["G"]
+
+
 def can_run(name: str, arguments: tuple[Any, ...], options: dict[str, Any]) -> bool | str:
-    graph = arguments[0] if arguments else options["G"]
+    graph = _graph(arguments, options)
     if graph.is_directed():
         return "directed graphs are not supported"
     if not len(graph):
         return "the graph has no vertices"
     return bool(options.get("multiplicative", True)) or "additive weights are not supported"
+
+
+def should_run(name: str, arguments: tuple[Any, ...], options: dict[str, Any]) -> bool | str:
+    """Asked only under `backend_priority`, where nobody expects a count to take far longer than networkx's float."""
+    from .instances import TooLargeError
+    from .reference import exact
+
+    if name != "number_of_spanning_trees":
+        return True
+    try:
+        instance = _trees(_graph(arguments, options), options.get("weight"))
+        is_quick = instance is None or exact(instance).marginal_nanoseconds() <= MAX_UNASKED_NANOSECONDS
+    except (NotImplementedError, TooLargeError) as error:
+        return str(error)
+    return is_quick or "an exact count of this graph would be slow"
 
 
 def _trees(graph: Any, weight: str | None) -> Any:
@@ -48,31 +68,84 @@ def _trees(graph: Any, weight: str | None) -> Any:
         raise NotImplementedError(str(error)) from error
 
 
+def _entropy(seed: Any) -> int:
+    import networkx
+
+    source = networkx.utils.create_py_random_state(seed)
+    # networkx wraps a RandomState in a class that has only a few of the methods of `random.Random`.
+    return source.getrandbits(128) if hasattr(source, "getrandbits") else source.randrange(2**128)
+
+
 def random_spanning_tree(G: Any, weight: str | None = None, *, multiplicative: bool = True, seed: Any = None) -> Any:
+    """A spanning tree with probability proportional to the product of its weights.
+
+    Parameters
+    ----------
+    G : networkx.Graph
+        Undirected and connected.
+    weight : str, optional
+        The edge attribute that holds the weights. By default the tree is uniform.
+    multiplicative : bool
+        Only True is supported.
+    seed : int, random.Random, numpy.random.RandomState or numpy.random.Generator, optional
+        As everywhere in networkx.
+
+    Returns
+    -------
+    networkx.Graph
+        The tree, without attributes.
+
+    Raises
+    ------
+    KeyError
+        If an edge lacks the attribute `weight`, as in networkx.
+    """
     import networkx
 
     from .fast import Sampler
 
-    if (instance := _trees(G, weight)) is None:
+    instance = _trees(G, weight)
+    if weight is not None and len(G) > 1 and any(weight not in data for *_, data in G.edges(data=True)):
+        raise KeyError(weight)
+    if instance is None:
         raise networkx.NetworkXError(
             "the graph is not connected by edges of positive weight, so it has no spanning tree"
         )
-    (draw,) = Sampler(instance, rng=networkx.utils.create_py_random_state(seed).getrandbits(128)).sample(1)
-    labels, tree = instance.vertices, networkx.Graph()
+    (draw,) = Sampler(instance, rng=_entropy(seed)).sample(1)
+    labels = instance.vertices
+    tree = networkx.Graph()
     tree.add_nodes_from(G)
     tree.add_edges_from((labels[u], labels[v]) for u, v in instance.edges[draw].tolist())
     return tree
 
 
 def number_of_spanning_trees(G: Any, *, root: Any = None, weight: str | None = None) -> Any:
-    """An exact int where the total is whole; else a float, or a Fraction beyond the range of floats."""
+    """The sum, over the spanning trees, of the product of their weights.
+
+    Parameters
+    ----------
+    G : networkx.Graph
+        Undirected.
+    root : node, optional
+        Ignored, as networkx ignores it for an undirected graph.
+    weight : str, optional
+        The edge attribute that holds the weights. As in networkx, an edge that lacks it has weight 1.
+
+    Returns
+    -------
+    int, float or fractions.Fraction
+        An exact int where the total is whole; else a float, or a Fraction beyond the range of floats.
+    """
     from fractions import Fraction
 
     from .instances import TooLargeError
     from .reference import exact
 
+    instance = _trees(G, weight)
     try:
-        total = Fraction(0 if (instance := _trees(G, weight)) is None else exact(instance).total)
+        total = Fraction(0 if instance is None else exact(instance).total)
     except TooLargeError as error:
         raise NotImplementedError(str(error)) from error
-    return int(total) if total.denominator == 1 else float(total) if 1e-300 < total < 1e300 else total
+    if total.denominator == 1:
+        return int(total)
+    return float(total) if 1e-300 < total < 1e300 else total
