@@ -1,10 +1,8 @@
 """Other libraries' samplers in the form that `verify` takes. Copy one as a start for your own."""
 
-import contextlib
 import importlib.util
-import io
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -12,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from ..instances import DPP, KDPP, InputError, Instance, SpanningTrees
-from .engine.sources import NotSupported
+from .dppy_samplers import dppy_chain, dppy_exact, dppy_sketched, dppy_tree, dppy_zonotope
+from .engine.sources import Declined, NotSupported
 
 Generator = np.random.Generator
 
@@ -23,77 +22,26 @@ def python_random(rng: Generator) -> random.Random:
 
 
 def networkx_tree(instance: SpanningTrees, rng: Generator, size: int) -> list[Any]:
+    """Draws of networkx's own `random_spanning_tree`, whatever backends are installed."""
     import networkx as nx
 
-    graph, seed = instance.graph, python_random(rng)
-    # A backend with priority, such as isowalk's own, would answer this call or the counts inside it.
-    with nx.config.backend_priority(algos=[], generators=[]):
+    if instance.has_parallel_edges:
+        raise Declined("networkx documents random_spanning_tree for a Graph only, and this graph has parallel edges")
+    seed = python_random(rng)
+    # A backend would answer this call or the counts inside it. It can have priority for a class of functions, or one.
+    priorities = nx.config.backend_priority
+    with priorities(**{name: [] for name in priorities}):
+        graph = instance.graph
         return [nx.random_spanning_tree(graph, "weight", seed=seed) for _ in range(size)]
 
 
 def gerrychain_tree(instance: SpanningTrees, rng: Generator, size: int, *, function: str) -> list[Any]:
+    """Draws of this function of `gerrychain.tree`."""
     import gerrychain
 
-    graph, source = gerrychain.Graph.from_networkx(instance.graph), python_random(rng)
+    graph = gerrychain.Graph.from_networkx(instance.graph)
+    source = python_random(rng)
     return [list(getattr(gerrychain.tree, function)(graph, rng=source).edges) for _ in range(size)]
-
-
-def dppy_tree(instance: SpanningTrees, rng: Generator, size: int, *, mode: str) -> list[Any]:
-    import networkx as nx
-    from dppy.exotic_dpps import UST
-
-    graph = nx.empty_graph(instance.k + 1)  # DPPy wants the vertices 0, 1, ... in order
-    graph.add_edges_from(instance.edges.tolist())
-    trees, state = UST(graph), np.random.RandomState(rng.bit_generator)
-    for _ in range(size):
-        trees.sample(mode=mode, random_state=state)
-    return trees.list_of_samples
-
-
-def _finite_dpp(instance: KDPP | DPP, projection: bool = False) -> Any:
-    from dppy.finite_dpps import FiniteDPP
-
-    if isinstance(instance, DPP) and instance.is_marginal:
-        return FiniteDPP("correlation", projection=projection, K=instance.K.copy())
-    return FiniteDPP("likelihood", L=instance.L.copy())
-
-
-def _exact_draws(dpp: Any, k: int | None, rng: Generator, size: int, **options: Any) -> list[Any]:
-    draw = dpp.sample_exact if k is None else partial(dpp.sample_exact_k_dpp, k)
-    state = np.random.RandomState(rng.bit_generator)
-    with contextlib.redirect_stdout(io.StringIO()):  # DPPy prints as it factorises
-        return [draw(random_state=state, **options) for _ in range(size)]
-
-
-def dppy_exact(instance: KDPP | DPP, rng: Generator, size: int, *, mode: str) -> list[Any]:
-    return _exact_draws(_finite_dpp(instance, mode == "Schur"), instance.k, rng, size, mode=mode)
-
-
-def dppy_sketched(instance: KDPP | DPP, rng: Generator, size: int, *, mode: str) -> list[Any]:
-    from dppy.finite_dpps import FiniteDPP
-
-    def kernel(X: Any, Y: Any = None) -> Any:
-        return instance.L[np.ix_(np.ravel(X).astype(int), np.ravel(X if Y is None else Y).astype(int))]
-
-    dpp = FiniteDPP("likelihood", L_eval_X_data=(kernel, np.arange(instance.n, dtype=float)[:, None]))
-    return _exact_draws(dpp, instance.k, rng, size, mode=mode, verbose=False)
-
-
-def dppy_chain(instance: KDPP | DPP, rng: Generator, size: int, *, mode: str, steps: int = 200) -> Iterator[Any]:
-    dpp, state = _finite_dpp(instance, mode == "E"), np.random.RandomState(rng.bit_generator)
-    run = partial(dpp.sample_mcmc, mode) if instance.k is None else partial(dpp.sample_mcmc_k_dpp, instance.k)
-    with contextlib.redirect_stdout(io.StringIO()):
-        for _ in range(size):
-            dpp.flush_samples()  # or every chain is kept whole
-            yield run(nb_iter=steps, random_state=state)
-
-
-def dppy_zonotope(instance: DPP, rng: Generator, size: int, *, steps: int = 30) -> list[Any]:
-    from dppy.finite_dpps import FiniteDPP
-
-    dpp = FiniteDPP("correlation", projection=True, A_zono=instance.certain_directions.T.copy())
-    state = np.random.RandomState(rng.bit_generator)
-    return [dpp.sample_mcmc("zonotope", nb_iter=steps, random_state=state) for _ in range(size)]
 
 
 def _is_simple_and_unweighted(instance: Instance) -> bool:
@@ -106,6 +54,12 @@ def _is_projection(instance: Instance) -> bool:
         and instance.is_marginal
         and instance.certain_directions.shape[1] == instance.kernel.rank
     )
+
+
+def _is_always_empty(instance: Instance) -> bool:
+    if isinstance(instance, DPP):
+        return not instance.kernel.rank
+    return isinstance(instance, KDPP) and not instance.k
 
 
 DOMAINS: dict[str, Callable[[Instance], bool]] = {
@@ -136,7 +90,7 @@ class Adapter:
     def draw(self, instance: Instance, rng: Generator, size: int) -> Any:
         if not DOMAINS[self.domain](instance):
             raise NotSupported(f"{self.about} is for {self.domain}, and {instance!r} is none")
-        if isinstance(instance, KDPP) and not instance.k:  # DPPy is for k ≥ 1, and raises here
+        if _is_always_empty(instance):  # DPPy is for sizes from 1, and raises here
             return [[]] * size
         return self.function(instance, rng, size)
 
@@ -155,24 +109,23 @@ def _dppy_adapters() -> dict[str, Adapter]:
     for function, modes, domain, family in (
         (dppy_exact, ("GS", "GS_bis", "KuTa12"), "DPPs and k-DPPs", "dpps"),
         (dppy_exact, ("Chol",), "DPPs", "dpps"),
-        (dppy_exact, ("Schur",), "projection DPPs", "projection_dpps"),
+        (dppy_exact, ("Schur",), "k-DPPs and projection DPPs", "projection_dpps"),
         (dppy_sketched, ("vfx", "alpha"), "DPPs and k-DPPs", "dpps"),
         (dppy_chain, ("AED", "AD"), "DPPs", "dpps"),
         (dppy_chain, ("E",), "k-DPPs and projection DPPs", "kdpps"),
     ):
         for mode in modes:
-            about = f"DPPy FiniteDPP, mode {mode}" + (", 200 steps" if function is dppy_chain else "")
-            adapters[f"dppy-{mode.lower().replace('_', '-')}"] = Adapter(
-                partial(function, mode=mode), about, ("dppy",), domain, family
-            )
-    zonotope = Adapter(
-        dppy_zonotope,
-        "DPPy FiniteDPP, mode zonotope, 30 steps",
-        ("dppy", "cvxopt"),
-        "projection DPPs",
-        "projection_dpps",
+            name = f"dppy-{mode.lower().replace('_', '-')}"
+            about = f"DPPy FiniteDPP, mode {mode}"
+            adapters[name] = Adapter(partial(function, mode=mode), about, ("dppy",), domain, family)
+    for mode, domain in (("GS", "k-DPPs and projection DPPs"), ("Chol", "projection DPPs")):
+        sampler = partial(dppy_exact, mode=mode, projection=True)
+        about = f"DPPy FiniteDPP with projection=True, mode {mode}"
+        adapters[f"dppy-projection-{mode.lower()}"] = Adapter(sampler, about, ("dppy",), domain, "projection_dpps")
+    adapters["dppy-zonotope"] = Adapter(
+        dppy_zonotope, "DPPy FiniteDPP, mode zonotope", ("dppy", "cvxopt"), "projection DPPs", "projection_dpps"
     )
-    return adapters | {"dppy-zonotope": zonotope}
+    return adapters
 
 
 ADAPTERS = {
