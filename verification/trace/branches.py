@@ -7,10 +7,12 @@ import traceback
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import cache
 from typing import Any, NoReturn
 
 from ...instances import IsowalkError
 
+_FOLDER = os.path.dirname(__file__)
 MOST_CHOICES = 2000  # in one run; beyond them its mass stays unexplored
 Choice = tuple[int, Any, bool]  # the option taken, what the options were, and whether it narrows a lazy number
 Path = tuple[Choice, ...]
@@ -19,22 +21,37 @@ Path = tuple[Choice, ...]
 class CannotTraceError(IsowalkError):
     """The sampler uses randomness in a way that cannot be followed."""
 
+    filename = ""  # of the line that is named
+    wants_other_source = False  # it called a method that only the other kind of rng has
+
 
 class Stop(BaseException):
     """Ends a run. Not an Exception, so that a sampler is less likely to catch it; if it does, the run knows."""
 
 
+@cache
+def is_samplers_file(name: str) -> bool:
+    """Whether the code is neither the tracer's, nor numpy's, nor Python's own."""
+    is_python = name.startswith(sysconfig.get_path("stdlib")) and "site-packages" not in name
+    is_ours = name.startswith((_FOLDER, os.path.join(os.path.dirname(_FOLDER), "engine")))
+    return not (is_python or is_ours or name.startswith("<frozen") or f"{os.sep}numpy{os.sep}" in name)
+
+
 def blame(frames: Iterable[traceback.FrameSummary], reason: str) -> CannotTraceError:
-    """Name the innermost line that is neither ours nor numpy's nor Python's own."""
-    ours, library = os.path.dirname(__file__), sysconfig.get_path("stdlib")
-
-    def is_theirs(name: str) -> bool:
-        is_python = name.startswith(library) and "site-packages" not in name
-        return not (is_python or name.startswith(ours) or f"{os.sep}numpy{os.sep}" in name)
-
-    frame = next((frame for frame in reversed(list(frames)) if is_theirs(frame.filename)), None)
+    """Name the innermost line that is the sampler's."""
+    frame = next((frame for frame in reversed(list(frames)) if is_samplers_file(frame.filename)), None)
     place = f"{frame.filename}, line {frame.lineno} ({(frame.line or '').strip()})" if frame else "the sampler"
-    return CannotTraceError(f"cannot trace {place}: {reason}. Use verify without tracing, which needs only the draws")
+    error = CannotTraceError(f"cannot trace {place}: {reason}. Use verify without tracing, which needs only the draws")
+    error.filename = frame.filename if frame else ""
+    return error
+
+
+def _shares(weights: Sequence[Any] | int) -> list[Fraction]:
+    if isinstance(weights, int):
+        return [Fraction(1, weights)] * weights
+    fractions = [Fraction(int(weight.numerator), int(weight.denominator)) for weight in weights]
+    total = sum(fractions)
+    return [fraction / total for fraction in fractions]
 
 
 class Run:
@@ -54,8 +71,8 @@ class Run:
         self.refusal = self.refusal or blame(traceback.extract_stack(), reason)
         raise Stop
 
-    def branch(self, weights: Sequence[Fraction] | int, *, is_lazy: bool = False) -> int:
-        """One of these weighted options, or of this many equal ones."""
+    def branch(self, weights: Sequence[Any] | int, *, is_lazy: bool = False) -> int:
+        """One of the options with these rational weights, or of this many equal ones."""
         if self.refusal or self.is_abandoned:
             raise Stop
         if self.position < len(self.path):
@@ -68,10 +85,7 @@ class Run:
             if self.position >= MOST_CHOICES:
                 self.is_abandoned = True
                 raise Stop
-            total = weights if isinstance(weights, int) else sum(weights)
-            shares = (
-                [Fraction(1, weights)] * weights if isinstance(weights, int) else [weight / total for weight in weights]
-            )
+            shares = _shares(weights)
             (option,) = self._dice.choices(range(len(shares)), list(map(float, shares)))
             self.others += [
                 (self.chance * share, self.position, (other, weights, is_lazy))

@@ -1,253 +1,234 @@
-"""`trace`: every branch of a sampler, the most probable first."""
+"""Every branch of a sampler, the most probable first.
+
+A branch counts only once a run with real numbers in place of the lazy ones has ended alike. That run comes later,
+after other branches, so that state kept from one call to the next shows as a difference.
+"""
 
 import heapq
 import itertools
 import math
-import os
 import random
 import time
 import traceback
-from collections import defaultdict
-from collections.abc import Callable
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import partial
 from typing import Any
 
 import numpy as np
-from sympy import Rational
+from flint import fmpq
 
-from ...instances import Instance, SpanningTrees, Subset
-from ...instances.base import require_instance
-from ...instances.errors import number_between, one_of, whole_number
-from ...reference import exact
-from ..engine.draws import Decoder, merged_edges
-from ..engine.sources import FunctionSource, NotSupported, exception_words, own_copy
-from ..engine.watchdog import Overdue, Watchdog
 from .branches import CannotTraceError, Path, Run, Stop, blame
-from .lazy import Lazy
+from .calls import Batch, Caller, Hang
+from .caught_errors import Site, errors_met
 from .other_randomness import Generators, fresh_entropy_refused
 from .stand_ins import Supply, TracedGenerator, TracedRandom
 
-SOURCES = ("numpy", "random")
-OTHER_SOURCE = "try the other source"
-TIMEOUT, BRIEF, PATIENT = 15.0, 6.0, 40.0
-ALWAYS_REPLAYED, REPLAY_EVERY, FEWEST_REPLAYS = 200, 8, 40
-Fault = tuple[str, str]  # a finding's kind, and its words
+MAX_WAITING = 8  # branches that wait for their replay
+MAX_KEPT = 64  # branches that are replayed several times more at the end
+MIN_REPLAYS = 200
+FINISHING_RUNS = 40  # after the precision is reached, since a little more often finishes a finite tree
+FINEST_INTERVAL = fmpq(1, 10**12)  # in which a float still stands for a real number
+NEARLY_ALL = Fraction(999, 1000)
 
 
 @dataclass(frozen=True)
-class Distance:
-    lower: Rational
-    upper: Rational
+class Limits:
+    """Exploring stops at `seconds` if nearly all is explored by then, and else at `most_seconds`."""
 
-    def __repr__(self) -> str:
-        if self.lower == self.upper and self.lower.q < 10**12:
-            return f"exactly {self.lower}"
-        return f"between {float(self.lower):.6g} and {float(self.upper):.6g}"
+    seconds: float
+    most_seconds: float
+    check_seconds: float  # for each of the checks that follow
+    branches: float
+    precision: float = 1e-14
+
+
+@dataclass
+class Tree:
+    """The probability of each batch, over the branches that were run."""
+
+    masses: dict[Batch, Fraction] = field(default_factory=lambda: defaultdict(Fraction))
+    branches: int = 0
+
+    @property
+    def unexplored(self) -> Fraction:
+        return 1 - sum(self.masses.values(), Fraction(0))
 
 
 @dataclass(frozen=True)
-class Trace:
-    """`table`, `faults` and `unexplored` together hold all the mass. `distance` brackets the total variation."""
-
-    table: dict[Subset, Rational] = field(repr=False)
-    distance: Distance
-    unexplored: Rational = field(repr=False)
-    faults: dict[Fault, Rational]  # exceptions and malformed draws
-    target: dict[Subset, Rational] = field(repr=False)  # the exact law; merged, if the draws are vertex pairs
-    branches: int
-    source: str
+class _Branch:
+    run: Run
+    batch: Batch
+    error: BaseException | None
+    errors_met: Counter[Site]
 
 
-class _Explorer:
-    def __init__(self, source: FunctionSource, instance: Instance, form: str, reads_masks: bool) -> None:
-        self._reads_masks, self.may_be_masks = reads_masks, not reads_masks
-        self._source, self._instance, self._decoder = source, own_copy(instance), Decoder(instance)
-        self._rng: Any = TracedRandom() if form == "random" else TracedGenerator()
-        self._dice, self._scratch = random.Random(0), np.random.default_rng(0)
-        # One ordinary call first, since lazy imports and compilation may take entropy that no draw depends on.
-        with suppress(Exception, SystemExit, Overdue), Watchdog(TIMEOUT):
-            source.call_once(self._instance, random.Random(0) if form == "random" else np.random.default_rng(0))
+class _Frontier:
+    """The branches that runs have passed by."""
+
+    def __init__(self, dice: random.Random) -> None:
+        self.mass = Fraction(1)
+        self._dice = dice
+        self._ties = itertools.count()
+        self._heap: list[tuple[float, int, Fraction, Path, int, Any]] = [(-1.0, -1, self.mass, (), 0, None)]
+
+    def __bool__(self) -> bool:
+        return bool(self._heap)
+
+    def next_run(self) -> Run:
+        _, _, chance, path, length, choice = heapq.heappop(self._heap)
+        return Run((*path[:length], choice) if choice else (), chance, self._dice)
+
+    def extend(self, run: Run) -> None:
+        self.mass -= run.chance
+        path = tuple(run.path)
+        for chance, length, choice in run.others:
+            heapq.heappush(self._heap, (-float(chance), next(self._ties), chance, path, length, choice))
+
+
+class Explorer:
+    """For a sampler that has been warmed up."""
+
+    def __init__(self, caller: Caller, source: str) -> None:
+        self._caller = caller
+        self._rng: Any = TracedRandom() if source == "random" else TracedGenerator()
+        self._dice = random.Random(0)
+        self._scratch = np.random.default_rng(0)
         self._others = Generators([self._dice, self._scratch.bit_generator])
-        self._decoded: dict[str, Subset | Fault] = {}
-        self.masses: dict[Subset | Fault, Fraction] = defaultdict(Fraction)
-        self.is_merged, self.runs = False, 0
+        self._size = 1
+        self._ordinary_errors: set[Site] = set()  # those that it meets with real numbers too
 
-    def _call(self, run: Run, examples: Any = None) -> Any:
-        """The draw as plain data, the exception raised, or None if the run was stopped."""
-        self._rng.supply = Supply(run, self._scratch, examples)
-        self._watchdog.started = time.monotonic()
+    def explore(self, size: int, limits: Limits) -> Tree:
+        """The law of a batch of this size."""
+        self._size = size
+        tree = Tree()
+        frontier = _Frontier(self._dice)
+        waiting: list[_Branch] = []
+        kept: list[_Branch] = []
+        most_branches = limits.branches
+        began = time.monotonic()
+        with fresh_entropy_refused(lambda reason: self._rng.supply.run.refuse(reason)):
+            while frontier and tree.branches < most_branches:
+                run = frontier.next_run()
+                branch = self._follow(run)
+                frontier.extend(run)
+                tree.branches += 1
+                if branch:
+                    waiting.append(branch)
+                if len(waiting) > MAX_WAITING:
+                    self._admit(waiting.pop(self._dice.randrange(MAX_WAITING)), tree, kept)
+                if frontier.mass <= limits.precision:
+                    most_branches = min(most_branches, tree.branches + FINISHING_RUNS)
+                seconds = limits.seconds if 1 - frontier.mass >= NEARLY_ALL else limits.most_seconds
+                if time.monotonic() - began >= seconds:
+                    break
+            for branch in waiting:
+                self._admit(branch, tree, kept)
+            self._replay_more(kept, limits.check_seconds)
+            self._require_others_still(None)
+        return tree
+
+    def _call(self, run: Run, examples: list[Any] | None = None) -> Batch | None:
+        """None if the run was abandoned."""
+        self._rng.supply = Supply(run, self._scratch, None if examples is None else iter(examples))
         try:
-            draw = self._source.call_once(self._instance, self._rng)
-            return (
-                [_settled(item) for item in draw]
-                if isinstance(draw, list)
-                else [_settled(draw)]
-                if self._instance.k == 1
-                else repr(draw)
-            )
+            batch = self._caller.call(self._rng, self._size)
         except Stop:
-            return None
-        except Overdue as error:
-            raise blame(traceback.extract_tb(error.__traceback__), f"one run took over {TIMEOUT:g} s") from None
-        except NotSupported:
-            raise
-        except (Exception, SystemExit) as error:
-            return error
-
-    def _outcome(self, run: Run, examples: Any = None) -> tuple[Subset | Fault | None, Any]:
-        result = self._call(run, examples)
+            batch = None
         if run.refusal:
             raise run.refusal
+        return None if run.is_abandoned else batch
+
+    def _require_others_still(self, run: Run | None) -> None:
         if self._others.have_moved():
-            raise self._others.blame(lambda: self._call(Run(tuple(run.path), Fraction(1), self._dice)))
-        if run.is_abandoned:
-            return None, None
-        if isinstance(result, BaseException):
-            if isinstance(result, AttributeError) and result.obj is self._rng:
-                raise blame(
-                    traceback.extract_tb(result.__traceback__),
-                    f"this kind of rng has no {result.name!r}: {OTHER_SOURCE}",
-                )
-            return ("exception", exception_words(result)), result
-        if (key := repr(result)) not in self._decoded:
-            draws = self._decoder.decode([result])
-            self.is_merged |= draws.is_merged
-            draws = draws.as_masks if self._reads_masks and draws.as_masks else draws
-            self.may_be_masks &= self._reads_masks or draws.as_masks is not None
-            elements = tuple(e for e in draws.rows[0].tolist() if e < self._instance.n)
-            self._decoded[key] = elements if draws.is_well_formed[0] else ("malformed", draws.complaint)
-        return self._decoded[key], None
+            path = tuple(run.path) if run else ()
+            raise self._others.blame(lambda: self._call(Run(path, Fraction(1), self._dice)))
 
-    def _replay(self, run: Run, outcome: Subset | Fault, error: Any) -> bool:
-        """Run the branch again with real numbers, which must end alike. False if floats are too coarse to tell."""
-        again = Run(tuple(choice for choice in run.path if not choice[2]), Fraction(1), None)
+    def _follow(self, run: Run) -> _Branch | None:
         try:
-            if self._outcome(again, iter([variable.example() for variable in run.variables]))[0] == outcome:
+            with errors_met() as errors:
+                batch = self._call(run)
+        except Hang as hang:
+            # Lazy numbers are slow, and may be what it loops on. If it hangs on real ones, this raises again.
+            with suppress(CannotTraceError):
+                self._call_with_real_numbers(run, None)
+            raise blame(hang.frames, "a run took over the timeout when traced, and not on real numbers") from None
+        error = self._caller.error
+        self._require_others_still(run)
+        if batch is None:
+            return None
+        if isinstance(error, AttributeError) and error.obj is self._rng:
+            frames = traceback.extract_tb(error.__traceback__)
+            refusal = blame(frames, f"this kind of rng has no {error.name!r}: try the other source")
+            refusal.wants_other_source = True
+            raise refusal
+        if run.position < len(run.path):
+            raise self._caller.refusal("a run did not repeat: it made fewer random choices")
+        return _Branch(run, batch, error, errors)
+
+    def _call_with_real_numbers(self, run: Run, place: float | None) -> tuple[Batch | None, Run]:
+        """Each is at this place in the interval that the run left it, or at a random one."""
+        examples = [each.example(self._dice.random() if place is None else place) for each in run.variables]
+        again = Run(tuple(choice for choice in run.path if not choice[2]), Fraction(1), None)
+        return self._call(again, examples), again
+
+    def _admit(self, branch: _Branch, tree: Tree, kept: list[_Branch]) -> None:
+        if branch.run.variables and branch.errors_met.keys() - self._ordinary_errors:
+            is_confirmed = self._replay_with_same_errors(branch)
+        else:
+            is_confirmed = self._replay(branch)
+        if not is_confirmed:
+            return
+        tree.masses[branch.batch] += branch.run.chance
+        if len(kept) < MAX_KEPT and not _is_too_fine(branch.run):
+            kept.append(branch)
+
+    def _replay(self, branch: _Branch, place: float | None = None) -> bool:
+        """Run the branch with real numbers, which must end alike. False if floats are too coarse to tell."""
+        try:
+            batch, again = self._call_with_real_numbers(branch.run, place)
+            if batch == branch.batch and again.position == len(again.path):
                 return True
-            failure = None
-        except CannotTraceError as refusal:
-            failure = refusal
-        if any(not each.is_whole and each.high - each.low < 1e-12 for each in run.variables):
+            refusal = self._caller.refusal("a run did not repeat: the same random choices gave another draw")
+        except CannotTraceError as error:
+            refusal = error
+        self._require_others_still(branch.run)
+        if _is_too_fine(branch.run):
             return False
-        if error is not None:
-            raise blame(
-                traceback.extract_tb(error.__traceback__),
-                f"it fails on a traced random number ({outcome[1]}), and not on a real one",
-            )
-        raise failure or blame(
-            _definition(self._source.function), "a run did not repeat: the same random choices gave another draw"
-        )
+        if branch.error is not None and branch.run.variables:
+            reason = f"it fails on a traced random number ({branch.batch[0].outcome[1]}), and not on a real one"
+            raise blame(traceback.extract_tb(branch.error.__traceback__), reason)
+        raise refusal
 
-    def explore(self, seconds: float | None, most_branches: float, precision: float) -> None:
-        deadline, tie = time.monotonic() + (seconds or BRIEF), itertools.count()
-        heap: list[tuple[float, int, Fraction, Path, int, Any]] = [(-1.0, next(tie), Fraction(1), (), 0, None)]
-        pending, enough, first = Fraction(1), math.inf, None
-        with (
-            Watchdog(TIMEOUT) as self._watchdog,
-            fresh_entropy_refused(lambda reason: self._rng.supply.run.refuse(reason)),
-        ):
-            while heap and self.runs < min(most_branches, enough):
-                _, _, chance, path, length, choice = heapq.heappop(heap)
-                run = Run((*path[:length], choice) if choice else (), chance, self._dice)
-                outcome, error = self._outcome(run)
-                if outcome is not None and run.position < len(run.path):
-                    raise blame(
-                        _definition(self._source.function), "a run did not repeat: it made fewer random choices"
-                    )
-                self.runs, pending, taken = self.runs + 1, pending - run.chance, tuple(run.path)
-                for other, position, option in run.others:
-                    heapq.heappush(heap, (-float(other), next(tie), other, taken, position, option))
-                if time.monotonic() >= deadline:
-                    if seconds is None and 1000 * pending > 1:
-                        seconds, deadline = PATIENT, deadline - BRIEF + PATIENT
-                    else:
-                        enough = 0
-                if outcome is None:
-                    continue
-                is_due = (
-                    self.runs <= ALWAYS_REPLAYED or not self.runs % REPLAY_EVERY or outcome not in self.masses or error
-                )
-                if not is_due or self._replay(run, outcome, error):
-                    self.masses[outcome] += run.chance
-                    first = first or (run, outcome, error)
-                if pending <= precision:  # a little more often finishes a finite tree
-                    enough = min(enough, self.runs + 40)
-            for _ in range(FEWEST_REPLAYS - self.runs if first else 0):
-                self._replay(*first)  # type: ignore[misc]
+    def _replay_with_same_errors(self, branch: _Branch) -> bool:
+        with errors_met() as on_real_numbers:
+            is_confirmed = self._replay(branch)
+        self._ordinary_errors.update(on_real_numbers)
+        if not is_confirmed or not branch.errors_met - on_real_numbers:
+            return is_confirmed
+        # The first run may have met them in filling a cache.
+        with errors_met() as on_lazy_numbers:
+            self._call(Run(tuple(branch.run.path), Fraction(1), None))
+        for site in (branch.errors_met & on_lazy_numbers) - on_real_numbers:
+            reason = f"it catches a {site.error} that a traced random number raises, and a real one does not"
+            raise blame([traceback.FrameSummary(site.filename, site.line, "")], reason)
+        return True
+
+    def _replay_more(self, branches: list[_Branch], seconds: float) -> None:
+        """At both ends of each interval and between them, in a random order."""
+        deadline = time.monotonic() + seconds
+        replays: list[tuple[_Branch, float | None]] = [
+            (branch, end) for branch in branches if branch.run.variables for end in (0.0, 1.0)
+        ]
+        rounds = math.ceil(MIN_REPLAYS / len(branches)) if branches else 0
+        replays += [(branch, None) for branch in branches * rounds]
+        self._dice.shuffle(replays)
+        for branch, place in replays:
+            self._replay(branch, place)
+            if time.monotonic() >= deadline:
+                return
 
 
-def _settled(item: Any) -> Any:
-    return (
-        item.__index__()
-        if type(item) is Lazy
-        else tuple(map(_settled, item))
-        if isinstance(item, list | tuple)
-        else item
-    )
-
-
-def _definition(function: Any) -> list[traceback.FrameSummary]:
-    code = getattr(function, "__code__", None)
-    return [traceback.FrameSummary(code.co_filename, code.co_firstlineno, code.co_name)] if code else []
-
-
-def _traced(
-    source: FunctionSource,
-    instance: Instance,
-    form: str,
-    limits: tuple[float | None, float, float],
-    reads_masks: bool = False,
-) -> Trace:
-    target = exact(instance).table()
-    explorer = _Explorer(source, instance, form, reads_masks)
-    explorer.explore(*limits)
-    if explorer.is_merged and isinstance(instance, SpanningTrees):
-        target = exact(merged_edges(instance)).table()
-    masses: dict[Any, Rational] = {outcome: Rational(mass) for outcome, mass in explorer.masses.items()}
-    faults = {outcome: mass for outcome, mass in masses.items() if outcome and isinstance(outcome[0], str)}
-    table = {outcome: masses[outcome] for outcome in sorted(masses.keys() - faults.keys())}
-    unexplored = Rational(1 - sum(explorer.masses.values()))
-    # The unexplored mass could all fill a shortfall, or all go where none belongs.
-    excess = sum((max(mass - target.get(outcome, 0), 0) for outcome, mass in masses.items()), Rational(0))
-    result = Trace(table, Distance(excess, excess + unexplored), unexplored, faults, target, explorer.runs, form)
-    if excess and explorer.may_be_masks:
-        return min(result, _traced(source, instance, form, limits, True), key=lambda each: each.distance.lower)
-    return result
-
-
-def trace(
-    sampler: Callable[..., Any],
-    instance: Instance,
-    source: str | None = None,
-    *,
-    seconds: float | None = None,
-    branches: int | None = None,
-    precision: float = 1e-14,
-) -> Trace:
-    """The sampler's law, from one run for each branch of its random choices.
-
-    `source` is "random" if the sampler wants a `random.Random` and "numpy" for a Generator; by default numpy,
-    unless the sampler plainly asks for the other. Exploring stops at `seconds` or `branches`, or soon after the
-    mass left is below `precision`. By default it stops after 6 s if under 0.001 is left by then, and else after
-    40 s. Raises `CannotTraceError` rather than guess.
-    """
-    one_of("source", source, (None, *SOURCES))
-    most = math.inf if branches is None else whole_number("branches", branches, 1)
-    limits = (
-        None if seconds is None else number_between("seconds", seconds, 0, math.inf),
-        most,
-        number_between("precision", precision, 0, 1, low_allowed=True),
-    )
-    attempt = partial(_traced, FunctionSource(sampler), require_instance(instance), limits=limits)
-    if source is not None:
-        return attempt(source)
-    try:
-        return attempt("numpy")
-    except CannotTraceError as error:
-        # After any other refusal, a sampler with a fallback of its own could be traced down the wrong path.
-        if OTHER_SOURCE not in str(error) and f"networkx{os.sep}utils" not in str(error):
-            raise
-    return attempt("random")
+def _is_too_fine(run: Run) -> bool:
+    return any(not each.is_whole and each.high - each.low < FINEST_INTERVAL for each in run.variables)

@@ -1,22 +1,31 @@
 """Random numbers that have no value until they must: a·U + b, for a uniform U that comparisons narrow down.
 
 They are no floats or ints, so compiled code cannot read one unnoticed: it has to ask, and is refused.
+Their arithmetic is flint's, since it is most of the time of a trace.
 """
 
 import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from fractions import Fraction
 from numbers import Rational
 from typing import Any
 
 import numpy as np
+from flint import fmpq
 
 from .branches import Run
 
 MOST_VALUES = 4096  # that one number may be asked to take in turn
-EPSILON, MOST_ROUNDING = 2.0**-53, 1e-13
+EPSILON = 2.0**-53
+MOST_ROUNDING = 1e-13
+LARGEST_FLOAT = 10**307
+ZERO = fmpq(0)
+ONE = fmpq(1)
+
+
+def _float(number: fmpq) -> float:
+    return int(number.p) / int(number.q)
 
 
 @dataclass(eq=False)
@@ -24,8 +33,8 @@ class Variable:
     """Uniform on [low, high): on the reals, or on the integers."""
 
     run: Run
-    low: Fraction
-    high: Fraction
+    low: fmpq
+    high: fmpq
     is_whole: bool
 
     def __post_init__(self) -> None:
@@ -37,7 +46,7 @@ class Variable:
         """The uniforms on this same interval whose order is settled, in that order."""
         return self.run.ranked[self.low, self.high]
 
-    def is_below(self, cut: Fraction) -> bool:
+    def is_below(self, cut: fmpq) -> bool:
         if self.low < cut < self.high:
             if self._is_ranked:
                 self.run.refuse("a uniform float is compared with other uniforms and then with a number")
@@ -60,29 +69,34 @@ class Variable:
                 each._is_ranked = True
         return self._peers.index(self) < self._peers.index(other)
 
-    def example(self) -> int | float:
-        """A value that makes every comparison so far come out as it did."""
-        share = Fraction(6180339887, 10**10)
-        share = (self._peers.index(self) + share) / len(self._peers) if self._is_ranked else share
-        inside = self.low + (self.high - self.low) * share
-        return math.floor(inside) if self.is_whole else float(inside)
+    def example(self, place: float) -> int | float:
+        """A value that makes every comparison so far come out as it did: the least for `place` 0, the most for 1."""
+        if self.is_whole:
+            return int(min(self.low + (self.high - self.low) * _exact(place), self.high - 1).floor())
+        start = _float(self.low)
+        width = _float(self.high - self.low)
+        if self._is_ranked:
+            width /= len(self._peers)
+            start += width * self._peers.index(self)
+        margin = min(width / 2, 100 * MOST_ROUNDING)  # so that rounding decides no comparison
+        return start + margin + (width - 2 * margin) * place
 
 
-def _exact(value: Any) -> Fraction | float | None:
-    """A finite number as a Fraction, inf and NaN as they are, and None for anything else."""
+def _exact(value: Any) -> Any:
+    """A finite number as a fmpq, inf and NaN as they are, and None for anything else."""
+    if type(value) is int:
+        return fmpq(value)
     if isinstance(value, Rational):
-        return Fraction(int(value.numerator), int(value.denominator))
+        return fmpq(int(value.numerator), int(value.denominator))
     if isinstance(value, float | np.floating):
-        return Fraction(float(value)) if math.isfinite(value) else float(value)
+        return fmpq(*float(value).as_integer_ratio()) if math.isfinite(value) else float(value)
     return None
 
 
 class Lazy:
     __slots__ = ("_error", "_offset", "_scale", "_variable")
 
-    def __init__(
-        self, variable: Variable, scale: Fraction = Fraction(1), offset: Fraction = Fraction(0), error: float = 0.0
-    ) -> None:
+    def __init__(self, variable: Variable, scale: fmpq = ONE, offset: fmpq = ZERO, error: float = 0.0) -> None:
         """`error` bounds what the rounding of floats would have added; it is 0 just for an integer or a bare
         uniform.
         """
@@ -102,29 +116,33 @@ class Lazy:
             f"a random number {use}; only scaling, shifting, comparing and rounding down can be followed"
         )
 
-    def _ends(self) -> list[Fraction]:
+    def _ends(self) -> list[fmpq]:
         return sorted(self._scale * end + self._offset for end in (self._variable.low, self._variable.high))
 
-    def _affine(self, other: Any, form: Callable[[Fraction], tuple[Any, Any]], is_division: bool = False) -> Any:
+    def _affine(self, other: Any, form: Callable[[fmpq], tuple[Any, Any]], is_division: bool = False) -> Any:
         """self·factor + term, where `form` gives the two from the other operand."""
         if isinstance(other, np.ndarray):
             return NotImplemented
         if (
             type(other) is Lazy
-            or not isinstance(number := _exact(other), Fraction)
+            or not isinstance(number := _exact(other), fmpq)
             or isinstance(other, np.float32 | np.float16)
         ):
             self._refuse(
                 f"is combined with {'another' if type(other) is Lazy else 'something that is no finite double'}"
             )
-        factor, term = form(number)  # type: ignore[arg-type]
+        factor, term = form(number)
         result = Lazy(self._variable, self._scale * factor, self._offset * factor + term)
         size = max(map(abs, result._ends()))
         stays_whole = self._is_integer and isinstance(other, int | np.integer) and not is_division
-        if size > (2**63 if stays_whole else 1e307):
+        if size > (2**63 if stays_whole else LARGEST_FLOAT):
             self._refuse("may overflow")
-        result._error = 0.0 if stays_whole else self._error * abs(float(factor)) + 2 * EPSILON * float(size) + 5e-324
-        return result if result._scale else (int if stays_whole else float)(result._offset)
+        result._error = (
+            0.0 if stays_whole else self._error * abs(_float(fmpq(factor))) + 2 * EPSILON * _float(size) + 5e-324
+        )
+        if result._scale:
+            return result
+        return int(result._offset.p) if stays_whole else _float(result._offset)
 
     def __add__(self, other: Any) -> Any:
         return self._affine(other, lambda x: (1, x))
@@ -146,25 +164,25 @@ class Lazy:
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def _is_below(self, bound: Fraction, or_equal: bool) -> bool:
-        variable, cut = self._variable, (bound - self._offset) / self._scale
-        if self._error and (
-            self._error / abs(self._scale) > MOST_ROUNDING * (variable.width if variable.is_whole else 1)
-        ):
-            self._refuse("has lost digits to rounding")
-        if variable.is_whole:
-            if self._error and abs(cut - round(cut)) <= self._error / abs(self._scale) and variable.width < 10**13:
+    def _is_below(self, bound: fmpq, or_equal: bool) -> bool:
+        variable = self._variable
+        cut = (bound - self._offset) / self._scale
+        if self._error:
+            blur = _exact(self._error) / abs(self._scale)  # of the cut
+            if blur > _exact(MOST_ROUNDING) * (variable.width if variable.is_whole else 1):
+                self._refuse("has lost digits to rounding")
+            if variable.is_whole and min(cut - cut.floor(), cut.ceil() - cut) <= blur and variable.width < 10**13:
                 self._refuse("ties with a float, where rounding decides")
-            cut = Fraction(math.floor(cut) + 1 if or_equal == (self._scale > 0) else math.ceil(cut))
+        if variable.is_whole:
+            cut = fmpq(cut.floor() + 1 if or_equal == (self._scale > 0) else cut.ceil())
         return variable.is_below(cut) == (self._scale > 0)
 
     def _compare(self, other: Any, relation: Callable[[Any, Any], bool]) -> Any:
         if type(other) is Lazy:
             if self._variable.is_whole and other._is_integer:
                 return self._compare(operator.index(other), relation)
-            if (self._scale, self._offset) != (other._scale, other._offset) or self._error > MOST_ROUNDING * abs(
-                self._scale
-            ):
+            is_alike = (self._scale, self._offset) == (other._scale, other._offset)
+            if not is_alike or self._error > MOST_ROUNDING * abs(_float(self._scale)):
                 self._refuse("is compared with another that is scaled or shifted differently")
             if self._variable is other._variable:
                 return relation(0, 0)
@@ -190,7 +208,7 @@ class Lazy:
         return self._is_below(bound, relation in (operator.le, operator.gt)) == (relation in (operator.lt, operator.le))
 
     def __floor__(self) -> int:
-        low, high = map(math.floor, self._ends())
+        low, high = (int(end.floor()) for end in self._ends())
         if high - low > MOST_VALUES:
             self._refuse(f"is made an integer with over {MOST_VALUES:,} possible values, as for a seed")
         while low < high:

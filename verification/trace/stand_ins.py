@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from flint import fmpq
 
 from .branches import Run
 from .lazy import MOST_VALUES, Lazy, Variable
@@ -24,7 +25,7 @@ class Supply:
         if self._examples is not None:
             example = next(self._examples, None)
             return self.run.refuse("a run with real numbers asked for more of them") if example is None else example
-        self.run.variables.append(Variable(self.run, Fraction(0), Fraction(high), is_whole))
+        self.run.variables.append(Variable(self.run, fmpq(0), fmpq(high), is_whole))
         return Lazy(self.run.variables[-1])
 
     def uniform(self) -> Any:

@@ -1,88 +1,50 @@
 """`verify(method="trace")`: tracing over a family or a list, with the same reports."""
 
-import math
+import sys
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
+from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
-from sympy import Rational
-
 from ...instances import InputError, Instance, TooLargeError
+from ...instances.errors import one_of
 from ..engine.campaign import Progress, Settings
-from ..engine.findings import MOST_BARS
-from ..engine.named import load
-from ..engine.plans import FEWEST_COVERED, POOL
+from ..engine.plans import FEWEST_COVERED, POOL, SLOW_KINDS
+from ..engine.runners import LocalRunner, Runner
 from ..engine.shrinking import MOST_CANDIDATES, candidates
-from ..engine.sources import Source, function_name
+from ..engine.sources import Declined, Reply, Source
 from ..families.recipe import members, recipe_of
 from ..families.simpler import complexity
 from ..report import Coverage, Finding, Report
-from .exploration import Trace, trace
+from .branches import CannotTraceError, blame
+from .cross_check import blind_spot
+from .examination import Examination, TracedSource, TraceRequest
+from .laws import SOURCES, THRESHOLD, USEFUL_WIDTH
 
-THRESHOLD = 1e-12  # of total variation: what the rounding of a sampler's own floats may add
-USEFUL_WIDTH = 0.01
 MOST_BRANCHES = 4000  # on one member of a family
 MOST_MISSES = 4  # members in a row that are too large to trace
-
-
-def _spelled(value: Rational) -> str:
-    return str(value) if value.q < 10**9 else f"{float(value):.15g}"
-
-
-def _finding(instance: Instance, result: Trace, allowed: float) -> Finding | None:
-    if result.distance.lower <= allowed:
-        return None
-    impossible = {
-        ("impossible", f"the draw {instance.set_name(S)} has probability 0"): mass
-        for S, mass in result.table.items()
-        if S not in result.target
-    }
-    faults, about = result.faults | impossible, "at least " * bool(result.unexplored)
-    ending = f"; the total variation is {result.distance!r}"
-    if sum(faults.values()) > allowed:
-        (kind, words), mass = max(faults.items(), key=lambda item: item[1])
-        return Finding(
-            kind,
-            instance,
-            f"{words}, with probability {about}{_spelled(mass)}{ending}",
-            None,
-            "0",
-            float(mass),
-            result.branches,
-        )
-    ranked = sorted(result.target, key=lambda S: result.target[S] - result.table.get(S, 0))
-    seen, right = result.table[ranked[0]], result.target[ranked[0]]
-    message = (
-        f"the outcome {instance.set_name(ranked[0])} has probability {about}{_spelled(seen)}; {_spelled(right)} is "
-        f"right{ending}"
-    )
-    bars = tuple(
-        (instance.set_name(S), float(result.target[S]), float(result.table.get(S, 0)))
-        for S in sorted(ranked[:MOST_BARS])
-    )
-    return Finding(
-        "bias",
-        instance,
-        message,
-        None,
-        _spelled(right),
-        float(seen),
-        result.branches,
-        "",
-        ranked[0],
-        bars,
-        is_traced=True,
-    )
+MEMBER_SHARE = 0.25  # of what is left of the budget
+MEMBER_CHECK_SHARE = 0.005  # of the whole budget, for each check of a member's trace
+EARLIER_SHARE = 0.5
+MAX_UNCERTAINTY = 0.01  # that a pass may rest on
 
 
 class _Tracer:
-    def __init__(
-        self, function: Any, source: str | None, settings: Settings, most_branches: float, progress: Progress | None
-    ) -> None:
-        self._function, self._source, self._settings = function, source, settings
-        self._most_branches, self._progress, self._began = most_branches, progress, time.monotonic()
-        self.branches, self.coverage = 0, list[Coverage]()
+    """Spends the budget. `examined` holds the latest result on each instance."""
+
+    def __init__(self, runner: Runner, source: str | None, settings: Settings, progress: Progress | None) -> None:
+        self._runner = runner
+        self._source = source
+        self._settings = settings
+        self._progress = progress
+        self._began = time.monotonic()
+        self.branches = 0
+        self.examined: dict[Instance, Examination] = {}
+        self.declined: dict[Instance, str] = {}
+        self.finding: Finding | None = None
+        self.pool: list[Instance] = []
 
     @property
     def seconds(self) -> float:
@@ -92,34 +54,175 @@ class _Tracer:
     def spent(self) -> float:
         return max(self.seconds / self._settings.seconds, self.branches / self._settings.draws)
 
-    def examine(self, instance: Instance, share: float) -> Finding | None:
+    def _ask(self, request: TraceRequest, **changes: Any) -> Reply:
+        request = replace(request, seconds_left=self._settings.seconds - self.seconds, **changes)
+        (reply,) = self._runner.replies(iter([request]))
+        if reply.fault == "hang" and self.seconds >= self._settings.seconds:
+            return Reply(fault="late")  # the worker was ended because the run was over
+        return reply
+
+    def _examination(self, request: TraceRequest) -> Examination:
+        """The death of a worker is the sampler's only if it happens with an ordinary generator."""
+        reply = self._ask(request, step="warm-up")
+        if reply == Examination():
+            reply = self._ask(request, step="trace")
+            if reply.fault in SLOW_KINDS:
+                death = reply
+                reply = self._ask(request, step="ordinary draws")
+                if reply == Examination():
+                    raise blame([], f"{death.message} on a traced branch, and not in ordinary draws")
+        if isinstance(reply, Examination):
+            return reply
+        if reply.fault in SLOW_KINDS:
+            return Examination(finding=Finding(reply.fault, request.instance, reply.message, detail=reply.detail))
+        return Examination()
+
+    def examine(self, instance: Instance, share: float, is_one_of_many: bool = False) -> Examination:
         """With this share of what is left of the budget."""
         settings = self._settings
+        most_branches = MOST_BRANCHES if is_one_of_many else sys.maxsize
         if self._progress:
             self._progress("tracing", self.spent)
-        seconds = min(max((settings.seconds - self.seconds) * share, 1e-3), 1e9)
-        branches = int(max(min(self._most_branches, (settings.draws - self.branches) * share, 1e9), 1))
-        result = trace(self._function, instance, self._source, seconds=seconds, branches=branches)
-        self.branches, self._source = self.branches + result.branches, result.source
-        finding = _finding(instance, result, settings.tolerance + THRESHOLD)
-        if not finding and result.unexplored <= USEFUL_WIDTH:
-            bound = math.nextafter(float(result.distance.upper), 1) if result.distance.upper else 0.0
-            self.coverage.append(
-                Coverage(instance, result.branches, bound, bound, len(result.target), math.comb(instance.n, 2), True)
-            )
-        return finding
+        request = TraceRequest(
+            instance=instance,
+            size=1,
+            entropy=(settings.seed,),
+            timeout=settings.timeout,
+            seconds_left=settings.seconds,
+            step="warm-up",
+            source=self._source,
+            seconds=max(settings.seconds - self.seconds, 0.0) * share,
+            check_seconds=settings.seconds * (MEMBER_CHECK_SHARE if is_one_of_many else 1),
+            branches=max(int(min(most_branches, (settings.draws - self.branches) * share)), 1),
+            tolerance=settings.tolerance,
+        )
+        result = self._examination(request)
+        self.examined[instance] = result
+        self.branches += result.branches
+        self._source = result.source or self._source
+        self.finding = result.finding or self.finding
+        return result
 
-    def first_finding(self, pool: Sequence[Instance]) -> Finding | None:
+    def trace_given(self, instances: Sequence[Instance], earlier: Sequence[Finding]) -> None:
+        known = {finding.instance for finding in earlier}
+        for index, instance in enumerate(sorted(instances, key=lambda instance: instance not in known)):
+            if self.seconds >= self._settings.seconds or self.examine(instance, 1 / (len(instances) - index)).finding:
+                return
+
+    def trace_family(self, family: Any, earlier: Sequence[Finding]) -> None:
+        if self._finds_fault([finding.instance for finding in earlier], are_earlier=True):
+            return
+        self.pool = sorted(members(family, POOL, self._settings.seed), key=complexity)
+        self._finds_fault(self.pool)
+        recipe = recipe_of(family)
+        # A refusal on a smaller instance takes nothing away from the finding.
+        with suppress(CannotTraceError):
+            while recipe and self.finding and self.finding.kind not in SLOW_KINDS:
+                if not self._finds_fault(candidates(self.finding.instance, [], recipe.admits, MOST_CANDIDATES)):
+                    return
+
+    def _finds_fault(self, instances: Sequence[Instance], are_earlier: bool = False) -> bool:
+        share = EARLIER_SHARE if are_earlier else MEMBER_SHARE
         misses = 0
-        for instance in pool:
+        for instance in instances:
             if self.spent >= 1 or misses >= MOST_MISSES:
                 break
-            covered = len(self.coverage)
-            with suppress(TooLargeError):
-                if finding := self.examine(instance, 0.25):
-                    return finding
-            misses = 0 if len(self.coverage) > covered else misses + 1
-        return None
+            if instance in self.examined or instance in self.declined:
+                continue
+            try:
+                result = self.examine(instance, share, is_one_of_many=not are_earlier)
+            except Declined as refusal:
+                self.declined[instance] = str(refusal)
+                continue
+            except TooLargeError:
+                result = Examination()
+            if result.finding:
+                return True
+            misses = 0 if result.coverage else misses + 1
+        return False
+
+
+def _size_of(finding: Finding) -> float:
+    """How much probability the fault is known to have moved. 0 if that is not known."""
+    try:
+        return abs(float(Fraction(finding.expected or 0)) - (finding.observed or 0.0))
+    except ValueError:
+        return 0.0
+
+
+def _is_cleared(finding: Finding, result: Examination | None) -> bool:
+    """Whether the trace went far enough to have met the fault again."""
+    if result is None or result.coverage is None:
+        return False
+    room = max(_size_of(finding), THRESHOLD)
+    if result.unexplored >= room:
+        return False
+    batches = result.batches
+    return batches is None or batches.pair_unexplored < room or batches.pair_branches >= finding.draws
+
+
+def _doubts(tracer: _Tracer, instances: list[Instance] | None, earlier: Sequence[Finding]) -> list[str]:
+    """Why a run without a finding is no pass."""
+    doubts = []
+    coverage = [result.coverage for result in tracer.examined.values() if result.coverage]
+    if instances is None:
+        needed = min(FEWEST_COVERED, len(tracer.pool) or FEWEST_COVERED)
+        count = sum((each.outcomes or 0) > 1 for each in coverage)
+    else:
+        needed = len(instances)
+        count = len(coverage)
+    if count < needed:
+        doubts.append(f"{count} of the {needed} instances that a pass needs were traced to within {USEFUL_WIDTH:g}.")
+    for instance, result in tracer.examined.items():
+        if result.needs_uncertainty and instance.uncertainty > MAX_UNCERTAINTY:
+            doubts.append(
+                f"On {instance!r} the sampler is off, but by no more than the {instance.uncertainty:.2g} in total "
+                "variation that rounding in the instance's numbers leaves open."
+            )
+    for finding in earlier:
+        instance = finding.instance
+        if instance not in tracer.declined and not _is_cleared(finding, tracer.examined.get(instance)):
+            doubts.append(f"Too little of {instance!r} was traced to rule out the earlier finding on it.")
+    return doubts
+
+
+def _batch_notes(results: Sequence[Examination]) -> list[str]:
+    batches = [result.batches for result in results if result.batches]
+    if not batches:
+        return []
+    unexplored = max(each.pair_unexplored for each in batches)
+    largest = min(each.largest for each in batches)
+    pairs = f"with up to {unexplored:.2g} of their probability left out" if unexplored > THRESHOLD else "in full"
+    note = f"The bounds are for a batch of 1. Batches of 2 were traced too, {pairs}. Larger batches were not traced"
+    if not largest:
+        return [f"{note}, nor examined."]
+    return [
+        f"{note}: ordinary ones of up to {largest:,} draws agree with the traced law, in a check that can miss an "
+        f"error below about {blind_spot(largest):.1g}. Verify without tracing to test them."
+    ]
+
+
+def _notes(tracer: _Tracer, is_family: bool) -> list[str]:
+    results = list(tracer.examined.values())
+    notes = [f"A distance of up to {THRESHOLD:g} is put down to the rounding of the sampler's floats."]
+    if tracer.finding:
+        results = [tracer.examined[tracer.finding.instance]]
+    else:
+        notes += _batch_notes(results)
+        sizes = [result.coverage.instance.n for result in results if result.coverage]
+        if sizes and is_family:
+            notes.append(f"The largest instance covered has {max(sizes)} elements.")
+    if tracer.declined:
+        reason = next(iter(tracer.declined.values()))
+        notes.append(f"The sampler declined {len(tracer.declined)} of the instances, the first with: {reason}.")
+    return notes + list(dict.fromkeys(f"Note: {note}." for result in results for note in result.notes))[:8]
+
+
+def _still_in(target: Any, instances: list[Instance] | None, earlier: Sequence[Finding]) -> list[Finding]:
+    if instances is not None:
+        return [finding for finding in earlier if finding.instance in instances]
+    recipe = recipe_of(target)
+    return [finding for finding in earlier if recipe is None or recipe.holds(finding.instance)]
 
 
 def verify_by_tracing(
@@ -132,45 +235,41 @@ def verify_by_tracing(
     isolate: bool,
     earlier: Sequence[Finding],
 ) -> Report:
+    """`instances` are those of the target, or None for a family."""
     if isinstance(sampler, Source):
         raise InputError("only a Python function can be traced, and not a command")
-    name, function = (sampler, load(sampler)) if isinstance(sampler, str) else (function_name(sampler), sampler)
-    tracer = _Tracer(function, source, settings, math.inf if instances else MOST_BRANCHES, progress)
-    finding, needed, interrupted = None, len(instances or ()) or FEWEST_COVERED, False
-    try:
-        for index, instance in enumerate(instances or ()):
-            if finding := tracer.examine(instance, 1 / (needed - index)):
-                break
-        if instances is None:
-            pool, recipe = sorted(members(target, POOL, settings.seed), key=complexity), recipe_of(target)
-            finding, needed = tracer.first_finding(pool), min(needed, len(pool))
-            while (
-                finding
-                and recipe
-                and (smaller := tracer.first_finding(candidates(finding.instance, [], recipe.admits, MOST_CANDIDATES)))
-            ):
-                finding = smaller
-    except KeyboardInterrupt:
-        interrupted = True
-    count = sum(instances is not None or (each.outcomes or 0) > 1 for each in tracer.coverage)
-    verdict = "fail" if finding else "pass" if count >= needed and not interrupted else "inconclusive"
-    notes = [f"A distance of up to {THRESHOLD:g} is put down to the rounding of the sampler's floats."]
-    if verdict == "inconclusive":
-        notes.append(f"{count} of the {needed} instances that a pass needs were traced to within {USEFUL_WIDTH:g}.")
-    elif verdict == "pass" and instances is None:
-        notes.append(f"The largest instance covered has {max(each.instance.n for each in tracer.coverage)} elements.")
-    findings, coverage = ([finding], []) if finding else ([], tracer.coverage)
+    one_of("source", source, (None, *SOURCES))
+    traced = TracedSource(sampler)
+    earlier = _still_in(target, instances, earlier)
+    interrupted = False
+    with closing(LocalRunner(traced, 1) if isolate else Runner(traced)) as runner:
+        runner.open()
+        tracer = _Tracer(runner, source, settings, progress)
+        try:
+            if instances is None:
+                tracer.trace_family(target, earlier)
+            else:
+                tracer.trace_given(instances, earlier)
+        except KeyboardInterrupt:
+            interrupted = True
+    doubts = ["Interrupted: these are the results so far."] if interrupted else []
+    coverage: list[Coverage] = []
+    if tracer.finding:
+        verdict = "fail"
+    else:
+        doubts += _doubts(tracer, instances, earlier)
+        verdict = "inconclusive" if doubts else "pass"
+        coverage = [result.coverage for result in tracer.examined.values() if result.coverage]
     return Report(
-        verdict,
-        findings,
-        tracer.branches,
-        settings.seed,
-        0.0,
-        settings.tolerance,
-        name,
-        tracer.seconds,
-        coverage,
-        [],
-        notes,
-        interrupted,
+        verdict=verdict,
+        findings=[tracer.finding] if tracer.finding else [],
+        draws=tracer.branches,
+        seed=settings.seed,
+        alpha=0.0,
+        tolerance=settings.tolerance,
+        subject=traced.name,
+        seconds=tracer.seconds,
+        coverage=coverage,
+        notes=doubts + _notes(tracer, instances is None),
+        interrupted=interrupted,
     )

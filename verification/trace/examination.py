@@ -1,0 +1,163 @@
+"""Tracing as a `Source`, so that the runners can keep it in this process or in a worker.
+
+The judging happens here too, since a law can be far larger than what is said of it.
+"""
+
+import math
+import time
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from ...instances import Instance
+from ...reference import exact
+from ..engine.named import load
+from ..engine.sources import FunctionSource, Reply, Request, Source
+from ..report import Coverage, Finding
+from .calls import Batch, Caller, Hang, OutOfTime, real_rng
+from .exploration import Limits
+from .findings import finding_in, finding_in_pair
+from .laws import ORDINARY_CALLS, SOURCES, USEFUL_WIDTH, Trace, Tracing, exact_table, with_either_source
+
+GRACE_SECONDS = 1.0  # after the end of the run, for a call that is under way
+CHECK_SHARE = 0.1  # of an instance's time, for each check of its trace
+Step = Literal["warm-up", "trace", "ordinary draws"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TraceRequest(Request):
+    """`size` is not used, and `entropy` holds the seed of the ordinary draws."""
+
+    step: Step
+    source: str | None
+    seconds: float  # this instance's share of `seconds_left`
+    check_seconds: float  # the most for each check of the trace
+    branches: float
+    tolerance: float
+
+
+@dataclass(frozen=True)
+class Batches:
+    """What was examined of a batch sampler's larger sizes."""
+
+    pair_branches: int
+    pair_unexplored: float
+    largest: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Examination(Reply):
+    """With neither a finding nor coverage, too little was traced to say anything."""
+
+    finding: Finding | None = None
+    coverage: Coverage | None = None
+    branches: int = 0
+    unexplored: float = 1.0
+    source: str | None = None
+    batches: Batches | None = None
+    needs_uncertainty: bool = False  # it would fail, but for what rounding in the instance leaves open
+    notes: tuple[str, ...] = ()
+
+
+def _limits(request: TraceRequest, seconds: float, is_batch: bool) -> Limits:
+    exploring = seconds * (1 - CHECK_SHARE * (5 if is_batch else 2))
+    return Limits(exploring, exploring, min(seconds * CHECK_SHARE, request.check_seconds), request.branches)
+
+
+def _coverage(instance: Instance, laws: list[Trace]) -> Coverage:
+    upper = max(law.distance.upper for law in laws)
+    bound = min(math.nextafter(float(upper), 1), 1.0) if upper else 0.0
+    return Coverage(
+        instance=instance,
+        draws=laws[0].branches,
+        event_bound=bound,
+        distance_bound=bound,
+        outcomes=len(laws[0].target),
+        pairs=math.comb(instance.n, 2),
+        is_exact=True,
+        is_merged=laws[0].is_merged,
+    )
+
+
+class TracedSource(Source):
+    """A sampler given by name is loaded only where it runs."""
+
+    def __init__(self, sampler: Any) -> None:
+        self._sampler = sampler
+        self.name = sampler if isinstance(sampler, str) else FunctionSource(sampler).name
+        self._caller: Caller | None = None
+        self._first_draws: dict[str, Batch] = {}  # on the caller's instance, by the kind of rng
+
+    def open(self) -> bool:
+        self._function = FunctionSource(load(self._sampler) if isinstance(self._sampler, str) else self._sampler)
+        self.is_batch = self._function.is_batch
+        return self.is_batch
+
+    def answer(self, request: Request) -> Reply:
+        assert isinstance(request, TraceRequest)
+        if request.step == "warm-up" or self._caller is None:
+            self._caller = Caller(self._function, request.instance, request.timeout)
+            self._first_draws = {}
+        caller = self._caller
+        caller.deadline = time.monotonic() + request.seconds_left + GRACE_SECONDS
+        try:
+            if request.step == "trace":
+                return with_either_source(lambda source: self._examine(caller, request, source), request.source)
+            if request.step == "warm-up":
+                self._warm_up(caller, request, request.source or SOURCES[0])
+            else:
+                self._draw(caller, request)
+        except Hang as hang:
+            detail = "\n".join(f"{frame.filename}:{frame.lineno}: {frame.line}" for frame in hang.frames[-3:])
+            return Examination(finding=Finding("hang", request.instance, str(hang), detail=detail))
+        except OutOfTime:
+            return Examination(fault="late")
+        return Examination()
+
+    def _warm_up(self, caller: Caller, request: TraceRequest, source: str) -> Batch:
+        if source not in self._first_draws:
+            self._first_draws[source] = caller.warm_up(source, request.entropy[0])
+        return self._first_draws[source]
+
+    def _draw(self, caller: Caller, request: TraceRequest) -> None:
+        """To meet a crash or a hang again, with nothing traced."""
+        for source in [request.source] if request.source else SOURCES:
+            self._warm_up(caller, request, source)
+            if caller.error is None:
+                break
+        rng = real_rng(source, request.entropy[0] + 1)
+        for size in (1, 2, 64) if caller.is_batch else (1,):
+            for _ in range(ORDINARY_CALLS[1] // size):
+                caller.call(rng, size, (size - 1) * request.timeout)
+
+    def _examine(self, caller: Caller, request: TraceRequest, source: str) -> Examination:
+        instance = request.instance
+        first = self._warm_up(caller, request, source)
+        target = exact_table(instance, caller.deadline)
+        seconds = min(request.seconds, max(caller.deadline - GRACE_SECONDS - time.monotonic(), 0.0))
+        limits = _limits(request, seconds, caller.is_batch)
+        tracing = Tracing(caller, target, source, limits, request.entropy[0], first)
+        law = tracing.single()
+        result = Examination(
+            finding=finding_in(law, instance, request.tolerance, instance.uncertainty),
+            branches=law.branches,
+            unexplored=float(law.unexplored),
+            source=source,
+            needs_uncertainty=finding_in(law, instance, request.tolerance, 0.0) is not None,
+            notes=tuple(exact(instance).notes),
+        )
+        if result.finding or law.unexplored > USEFUL_WIDTH:
+            return result
+        if not caller.is_batch:
+            return replace(result, coverage=_coverage(instance, [law]))
+        pair = tracing.pair()
+        finding = finding_in_pair(pair, instance, request.tolerance, instance.uncertainty)
+        if finding:
+            return replace(result, finding=finding)
+        needs_uncertainty = finding_in_pair(pair, instance, request.tolerance, 0.0) is not None
+        first_of_pair = pair.places[0]
+        return replace(
+            result,
+            coverage=_coverage(instance, [law, *pair.places] if pair.differs_from(law) else [law]),
+            batches=Batches(first_of_pair.branches, float(first_of_pair.unexplored), tracing.check_batches(law)),
+            needs_uncertainty=result.needs_uncertainty or needs_uncertainty,
+        )
