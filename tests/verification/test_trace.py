@@ -454,6 +454,17 @@ def test_a_pass_on_vertex_pairs_over_parallel_edges_is_marked_as_merged():
     assert not traced(coin(0.75), doubled).coverage[0].is_merged
 
 
+def test_keys_name_their_edges():
+    doubled = iw.SpanningTrees.from_edges([(0, 1), (0, 1)], [1, 3])
+
+    def keyed(chance):
+        return lambda _, rng: [(0, 1, int(rng.random() < chance))]
+
+    assert iw.trace(keyed(0.25), doubled).distance.lower == Rational(1, 2)
+    (coverage,) = traced(keyed(0.75), doubled).coverage
+    assert (coverage.is_merged, coverage.distance_bound) == (False, 0)
+
+
 def test_a_family_goes_on_without_the_members_that_are_declined():
     def choosy(instance, rng):
         if instance.n < 3:

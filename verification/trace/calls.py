@@ -21,11 +21,12 @@ Fault = tuple[str, str]  # a finding's kind, and its words
 
 
 class Draw(NamedTuple):
-    """What the sampler gave. On one or two elements, zeros and ones can be element numbers or a mask."""
+    """What the sampler gave, with the other ways to read it."""
 
     outcome: Subset | Fault
-    as_mask: Subset | Fault | None = None
-    is_merged: bool = False
+    as_mask: Subset | Fault | None = None  # zeros and ones, on one or two elements
+    is_merged: bool = False  # vertex pairs, on a graph with parallel edges
+    by_keys: tuple[tuple[str, Subset | Fault], ...] = ()  # triples (u, v, key), under each meaning of a key
 
 
 Batch = tuple[Draw, ...]
@@ -71,6 +72,7 @@ class Caller:
         self._own_instance = own_copy(instance)
         self._decoder = Decoder(instance)
         self._decoded: dict[str, Draw] = {}
+        self._as_given: dict[Draw, Any] = {}
 
     def refusal(self, reason: str) -> CannotTraceError:
         """For a reason that no one line is to blame for."""
@@ -130,8 +132,15 @@ class Caller:
         if key not in self._decoded:
             draws = self._decoder.decode([draw])
             as_mask = self._outcome(draws.as_masks) if draws.as_masks else None
-            self._decoded[key] = Draw(self._outcome(draws), as_mask, draws.is_merged)
+            by_keys = tuple((meaning, self._outcome(keyed)) for meaning, keyed in draws.by_keys.items())
+            self._decoded[key] = Draw(self._outcome(draws), as_mask, draws.is_merged, by_keys)
+            self._as_given.setdefault(self._decoded[key], draw)
         return self._decoded[key]
+
+    def key_meaning(self, draws: list[Draw]) -> str | None:
+        """The one that these draws together show their keys to have, if they tell parallel edges apart."""
+        given = [self._as_given[draw] for draw in draws if not is_fault(draw.outcome)]
+        return self._decoder.decode(given).key_meaning if given else None
 
     def _outcome(self, draws: Any) -> Subset | Fault:
         if not draws.is_well_formed[0]:

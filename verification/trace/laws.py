@@ -148,6 +148,7 @@ class Tracing:
         # Made after the explorer, which watches every generator that is alive. The first call had the seed itself.
         self._rng = real_rng(source, seed + 1)
         self._bundles: tuple[int, ...] | None = None
+        self._key_meaning: str | None = None
         self._reads_masks = False
         self._seconds_a_draw = 0.0
 
@@ -233,8 +234,10 @@ class Tracing:
         draws = [draw for (draw,) in tree.masses]
         instance = self._caller.instance
         if isinstance(instance, SpanningTrees) and any(draw.is_merged for draw in draws):
-            self._bundles = instance.bundles
-            self._target = exact_table(merged_edges(instance), self._caller.deadline)
+            self._key_meaning = self._caller.key_meaning(draws)
+            if self._key_meaning is None:
+                self._bundles = instance.bundles
+                self._target = exact_table(merged_edges(instance), self._caller.deadline)
         law = self._law(tree, 0)
         if not law.distance.lower or any(draw.as_mask is None for draw in draws):
             return law
@@ -244,6 +247,8 @@ class Tracing:
         return as_masks if self._reads_masks else law
 
     def _read(self, draw: Draw) -> Outcome:
+        if self._key_meaning and draw.by_keys:
+            return dict(draw.by_keys)[self._key_meaning]
         outcome: Any = draw.as_mask if self._reads_masks and draw.as_mask is not None else draw.outcome
         if self._bundles is None or is_fault(outcome):
             return outcome
