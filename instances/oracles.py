@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
+from types import EllipsisType
 from typing import Any
 
 from .base import Array, Instance, Subset, as_subset
@@ -42,19 +43,45 @@ class OracleInstance(Instance):
         return {subset: _exponential(value) for subset, value in logs.items()}
 
 
+def _require_binary(matrix: Numbers) -> None:
+    if not set(matrix.exact) <= {0, 1}:
+        raise InputError(
+            "matrix has entries other than 0 and 1, so say how to read it: field=None for its columns over the "
+            "rationals, or field=p for its columns modulo a prime p. If its rows are the bases themselves, use "
+            "Table(dict.fromkeys(map(tuple, bases), 1))"
+        )
+
+
 class Bases(OracleInstance):
-    """The uniform law on the bases of a matrix's columns, over GF(field), or the rationals if field is None."""
+    """The uniform law on the bases of a matrix's columns.
+
+    Parameters
+    ----------
+    matrix : array_like
+        Column e is element e. For a list of the bases themselves, use `Table`.
+    field : int or None, optional
+        A prime p for GF(p), or None for the rationals. It may be left out for a matrix of 0 and 1, which is
+        then read over GF(2).
+
+    Examples
+    --------
+    >>> Bases([[1, 0, 1, 1], [0, 1, 1, 2]], field=3).k
+    2
+    """
 
     type_name = "bases"
     numbers: Numbers
     field: int | None
 
-    def __init__(self, matrix: Any, field: int | None = 2) -> None:
+    def __init__(self, matrix: Any, field: int | EllipsisType | None = ...) -> None:
         from flint import fmpz
 
         numbers = Numbers(matrix, "matrix")
         if numbers.floats.ndim != 2:
             raise InputError(f"matrix must have rows and columns, not shape {numbers.floats.shape}")
+        if field is ...:
+            _require_binary(numbers)
+            field = 2
         if field is not None:
             field = whole_number("field", field)
             if field >= 2**63 or not fmpz(field).is_prime():
