@@ -1,37 +1,44 @@
-"""numba's compiler, with a cache that cannot go stale and does not need a writable install."""
+"""numba's compiler, with isowalk's options and cache."""
 
-import hashlib
-import os
-from collections.abc import Callable
-from pathlib import Path
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numba
-from platformdirs import user_cache_dir
+from numba.core.compiler_lock import global_compiler_lock
+
+from .compile_cache import CheckedCache
 
 
-def _cache_folder() -> str:
-    # numba notices a change only in a function's own file, so the folder is named after all of ours.
-    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())  # type: ignore[attr-defined]
-    for source in sorted(Path(__file__).parent.rglob("*.py")):
-        if b"@compiled" in (text := source.read_bytes()):
-            digest.update(text)
-    return os.path.join(os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("isowalk"), digest.hexdigest()[:16])
-
-
-CACHE_FOLDER = _cache_folder()
+@contextmanager
+def _jit_enabled() -> Iterator[None]:
+    """NUMBA_DISABLE_JIT is set to debug or cover one's own code. Ours relies on machine integers, and on speed."""
+    config: Any = numba.config
+    with global_compiler_lock:
+        config.reload_config()  # or numba would notice a changed environment while compiling, and undo this
+        usual = config.DISABLE_JIT
+        config.DISABLE_JIT = 0
+        try:
+            yield
+        finally:
+            config.DISABLE_JIT = usual
 
 
 def _compile(function: Callable[..., Any], **options: Any) -> Any:
-    config: Any = numba.config
-    usual, config.CACHE_DIR = config.CACHE_DIR, CACHE_FOLDER
-    options |= {"nogil": True, "error_model": "numpy"}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # no folder is writable
-        return numba.njit(**options)(function)
-    finally:
-        config.CACHE_DIR = usual
+    with _jit_enabled():
+        dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    # Compiling happens at the first call, when numba also compiles its own versions of the numpy functions used.
+    compile_for = dispatcher.compile
+
+    def compile_quietly(signature: Any) -> Any:
+        # What numba has to say of our code is nothing for a user to act on, and under `-W error` it would raise.
+        with _jit_enabled(), warnings.catch_warnings(action="ignore"):
+            return compile_for(signature)
+
+    dispatcher.compile = compile_quietly
+    dispatcher._cache = CheckedCache(function)
+    return dispatcher
 
 
 def compiled(function: Callable[..., Any]) -> Any:

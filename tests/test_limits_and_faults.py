@@ -96,10 +96,7 @@ def test_a_closed_pipe(diamond):
         assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
-def test_with_nowhere_to_keep_compiled_code_or_counterexamples(diamond):
-    # Even root cannot make a folder inside a file. numba is told to try no other place, as in a read-only install.
-    places = {"NUMBA_CACHE_DIR": f"{diamond}/cache", "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator"}
-    assert run("sample", diamond, env=os.environ | places).returncode == 0
+def test_with_nowhere_to_keep_counterexamples(diamond):
     Path("draws.txt").write_text("0 1 4\n")
     result = run("verify", "--samples", "draws.txt", "--instance", diamond, "--save", f"{diamond}/saved")
     assert (result.returncode, "impossible" in result.stdout, "cannot write" in result.stderr) == (1, True, True)
