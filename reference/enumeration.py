@@ -1,12 +1,16 @@
 """All spanning trees, by deletion and contraction. No branch is a dead end, so the cost follows their number."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
+
+import numpy as np
 
 from ..instances import Subset
 from .laplacian import WeightedEdge
 
 Partition = tuple[int, ...]  # a block number for each vertex of the frontier
+Forest = tuple[int, int]  # its edges as a bit mask, which is cheap to extend however many they are, and its weight
 
 
 class Blocks:
@@ -50,9 +54,44 @@ def _edge_order(edges: list[WeightedEdge]) -> list[int]:
     return order
 
 
+def _hanging(edges: list[WeightedEdge]) -> set[int]:
+    """The edges that go when leaves are cut off until none is left. Every tree holds them."""
+    incident = defaultdict(set)
+    for element, (u, v, weight) in enumerate(edges):
+        if u != v and weight:
+            incident[u].add(element)
+            incident[v].add(element)
+    hanging = set()
+    pending = list(incident)
+    while pending:
+        vertex = pending.pop()
+        if len(incident[vertex]) == 1:
+            (element,) = incident[vertex]
+            hanging.add(element)
+            for end in edges[element][:2]:
+                incident[end].remove(element)
+                pending.append(end)
+    return hanging
+
+
+def _as_subsets(masks: list[int], n: int) -> list[Subset]:
+    """For bit masks that all have equally many bits set."""
+    width = n // 8 + 1
+    elements = np.arange(8 * width).astype(object)  # the sets then share their integers
+    at_once = 2**20 // width + 1
+    subsets: list[Subset] = []
+    for first in range(0, len(masks), at_once):
+        part = masks[first : first + at_once]
+        octets = np.frombuffer(b"".join(mask.to_bytes(width, "little") for mask in part), np.uint8)
+        places = np.unpackbits(octets.reshape(-1, width), axis=1, bitorder="little").nonzero()[1]
+        subsets += map(tuple, elements[places].reshape(len(part), -1).tolist())
+    return subsets
+
+
 def spanning_trees(edges: list[WeightedEdge]) -> dict[Subset, int]:
     """Each tree of a connected graph, with the product of its weights."""
-    order = _edge_order(edges)
+    hanging = _hanging(edges)
+    order = _edge_order([(u, v, 0 if element in hanging else weight) for element, (u, v, weight) in enumerate(edges)])
     last_use = {end: step for step, element in enumerate(order) for end in edges[element][:2]}
     frontiers: list[list[int]] = []
     frontier: list[int] = []
@@ -65,21 +104,24 @@ def spanning_trees(edges: list[WeightedEdge]) -> dict[Subset, int]:
         later.join(*edges[element][:2])
 
     # Forests that join the frontier's vertices alike have the same completions, so they move together.
-    forests: dict[Partition, list[tuple[Subset, int]]] = {(): [((), 1)]}
+    start = sum(1 << element for element in hanging), math.prod(edges[element][2] for element in hanging)
+    forests: dict[Partition, list[Forest]] = {(): [start]}
     for step, (element, frontier) in enumerate(zip(order, frontiers, strict=True)):
         u, v, weight = edges[element]
         i, j, groups = frontier.index(u), frontier.index(v), joined_later.pop()
         staying = [place for place, vertex in enumerate(frontier) if last_use[vertex] > step]
-        following: dict[Partition, list[tuple[Subset, int]]] = defaultdict(list)
+        following: dict[Partition, list[Forest]] = defaultdict(list)
+        bit = 1 << element
         for partition, members in forests.items():
             blocks = (*partition, *range(len(partition), len(frontier)))
             if blocks[i] != blocks[j]:
                 contracted = _canonical(blocks[i] if blocks[p] == blocks[j] else blocks[p] for p in staying)
-                following[contracted] += [((*forest, element), product * weight) for forest, product in members]
+                following[contracted] += [(forest | bit, product * weight) for forest, product in members]
             without = Blocks()
             for block, group in zip(blocks, groups, strict=True):
                 without.join(block, ~group)
             if without.find(blocks[i]) == without.find(blocks[j]):  # no bridge, so it may be deleted
                 following[_canonical(blocks[p] for p in staying)] += members
         forests = following
-    return {tuple(sorted(tree)): product for tree, product in forests[()]}
+    masks, products = zip(*forests[()], strict=True)
+    return dict(zip(_as_subsets(list(masks), len(edges)), products, strict=True))

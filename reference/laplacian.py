@@ -1,56 +1,33 @@
 """The determinant and adjugate of a graph's Laplacian, with one vertex grounded, in integers."""
 
-import heapq
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 from flint import fmpq, fmpz, fmpz_mat
 
-from .rationals import MOST_NANOSECONDS, product_nanoseconds, require_affordable
+from .costs.elimination import Plan, plan_for_weights
 
 WeightedEdge = tuple[int, int, int]
-RATIONAL_COST = 12  # a step in rationals, with its gcd, against one integer product
 
 
 class Laplacian:
-    """Sparse graphs go through star-mesh elimination, dense ones through flint's matrices."""
+    """Sparse graphs go through star-mesh elimination, dense ones through flint's matrices.
 
-    def __init__(self, size: int, edges: Iterable[WeightedEdge]) -> None:
+    Z stands for the adjugate: the determinant times the inverse, with zeros for the grounded vertex.
+    """
+
+    def __init__(self, size: int, edges: Iterable[WeightedEdge], plan: Plan | None = None) -> None:
         self.size = size
         self._weights: list[dict[int, Any]] = [{} for _ in range(size)]
         for u, v, weight in edges:
             if u != v and weight:
                 self._weights[u][v] = self._weights[v][u] = self._weights[u].get(v, 0) + weight
-        self.bits = sum(sum(row.values()).bit_length() for row in self._weights)
-        product = product_nanoseconds(self.bits)
-        self._order, self.work = self._minimum_degree_order(min(size**3, MOST_NANOSECONDS // product) // RATIONAL_COST)
-        self._is_dense = len(self._order) < size
-        self.nanoseconds = size**3 * product // 2 if self._is_dense else self.work * product * RATIONAL_COST
-        require_affordable(self.nanoseconds, f"a graph of {size:,} vertices")
-        if self._is_dense:
-            self.work = 0
-            self._order = list(range(size))
-        self._rank = {vertex: rank for rank, vertex in enumerate(self._order)}
-        self._known: dict[tuple[int, int], Any] = {}
-
-    def _minimum_degree_order(self, most_work: int) -> tuple[list[int], int]:
-        """An elimination order and its count of steps; cut short once that passes `most_work`."""
-        neighbours = [set(row) for row in self._weights]
-        heap = sorted((len(row), vertex) for vertex, row in enumerate(neighbours))
-        order: dict[int, None] = {}
-        work = 0
-        while heap and work <= most_work:
-            degree, vertex = heapq.heappop(heap)
-            if vertex not in order and degree == len(neighbours[vertex]):
-                order[vertex] = None
-                work += degree * (degree + 1) // 2
-                for other in neighbours[vertex]:
-                    neighbours[other] |= neighbours[vertex]
-                    neighbours[other] -= {vertex, other}
-                    heapq.heappush(heap, (len(neighbours[other]), other))
-        return list(order), work
+        plan = plan or plan_for_weights(self._weights)
+        self._is_dense = plan.order is None
+        self._order = plan.order or list(range(size))
 
     @cached_property
     def _matrix(self) -> fmpz_mat:
@@ -103,31 +80,41 @@ class Laplacian:
             averages[vertex] = shares, (degree * common).p, common * self.determinant
         return averages
 
-    def _ordered(self, u: int, v: int) -> tuple[int, int]:
-        return (u, v) if self._rank[u] <= self._rank[v] else (v, u)
+    @cached_property
+    def _sparse_adjugate(self) -> list[dict[int, Any]]:
+        """Z on the diagonal and on every edge of a star, which need no other entries (Takahashi's recurrence)."""
+        known: list[dict[int, Any]] = [{vertex: 0} for vertex in range(self.size)]
+        for vertex, (shares, divisor, own) in reversed(self._averages.items()):
+            row = known[vertex]
+            for u in shares:
+                row[u] = known[u][vertex] = sum(share * known[u][x] for x, share in shares.items()) // divisor
+            row[vertex] = sum((share * row[x] for x, share in shares.items()), own) // divisor
+        return known
 
-    def adjugate(self, u: int, v: int) -> Any:
-        """Z[u, v], where Z is the determinant times the inverse; only the entries needed are computed."""
-        ground = self._order[-1]
-        if ground in (u, v):
-            return 0
+    def _adjugate(self, u: int, v: int) -> Any:
+        if not self._is_dense:
+            return self._sparse_adjugate[u][v]
+        return 0 if self.size - 1 in (u, v) else self._dense_adjugate[u, v]
+
+    def resistance(self, u: int, v: int) -> Any:
+        """The determinant times the effective resistance between the ends of an edge."""
+        return self._adjugate(u, u) + self._adjugate(v, v) - 2 * self._adjugate(u, v)
+
+    def potentials(self, source: int, sink: int) -> list[Any]:
+        """The determinant times each vertex's potential, when a unit current flows from `source` to `sink`."""
         if self._is_dense:
-            return self._dense_adjugate[u, v]
-        pending = [wanted := self._ordered(u, v)]
-        while pending:
-            first, second = pending[-1]
-            if (first, second) not in self._known:
-                shares, divisor, own = self._averages[first]
-                terms = [(share, self._ordered(x, second)) for x, share in shares.items() if x != ground]
-                if missing := [key for _, key in terms if key not in self._known]:
-                    pending += missing
-                    continue
-                total = sum((share * self._known[key] for share, key in terms), own if first == second else 0)
-                self._known[first, second] = total // divisor
-            pending.pop()
-        return self._known[wanted]
-
-    def potential_drop(self, edge: tuple[int, int], across: tuple[int, int]) -> Any:
-        """The determinant times the voltage over `across` when a unit current flows through `edge`'s ends."""
-        (a, b), (c, d) = edge, across
-        return self.adjugate(a, c) - self.adjugate(a, d) - self.adjugate(b, c) + self.adjugate(b, d)
+            return [self._adjugate(v, source) - self._adjugate(v, sink) for v in range(self.size)]
+        # An eliminated vertex hands its current on to its star, in proportion to the weights.
+        currents: dict[int, fmpq] = defaultdict(fmpq)
+        currents[source] += 1
+        currents[sink] -= 1
+        for vertex, (star, degree) in self._stars.items():
+            if currents[vertex]:
+                voltage = currents[vertex] / degree
+                for u, weight in star.items():
+                    currents[u] += voltage * weight
+        potentials: list[Any] = [0] * self.size
+        for vertex, (shares, divisor, own) in reversed(self._averages.items()):
+            injected = own * currents[vertex].p // currents[vertex].q
+            potentials[vertex] = sum((share * potentials[x] for x, share in shares.items()), injected) // divisor
+        return potentials

@@ -1,5 +1,6 @@
 """The exact law of an instance: what every kind offers, and the chain rule that they share."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
@@ -37,11 +38,11 @@ class ExactLaw:
         raise NotImplementedError
 
     def marginal_nanoseconds(self) -> int:
-        """Roughly what `marginal_ratios` costs."""
+        """Roughly the processor time that the first call of `marginal_ratios` takes."""
         return 0
 
     def pair_nanoseconds(self) -> int:
-        """Roughly what one call of `pair_ratios` costs."""
+        """Roughly the processor time that one call of `pair_ratios` takes after that."""
         return 0
 
     def table_size(self) -> int:
@@ -91,7 +92,7 @@ class ExactLaw:
         wanted = as_subset(subset, self.instance.n)
         factors, reached = [], fmpq(1)
         for element in range(self.instance.n):
-            step = self._next_step(element, tuple(e for e in wanted if e < element), reached)
+            step = self._next_step(element, wanted[: bisect_left(wanted, element)], reached)
             factors.append(step if element in wanted else 1 - step)
             if not (reached := reached * factors[-1]):
                 break

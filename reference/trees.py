@@ -7,10 +7,11 @@ from typing import Any
 from flint import fmpq, fmpz_mat
 
 from ..instances import SpanningTrees, Subset
+from .costs.graphs import TreeCosts
 from .enumeration import Blocks, spanning_trees
-from .laplacian import Laplacian
+from .laplacian import Laplacian, WeightedEdge
 from .law import ExactLaw, Ratios
-from .rationals import as_integers, product_nanoseconds, require_affordable, require_enumerable
+from .rationals import as_integers, require_enumerable
 
 
 class TreeLaw(ExactLaw):
@@ -18,48 +19,67 @@ class TreeLaw(ExactLaw):
 
     def __init__(self, instance: SpanningTrees) -> None:
         self.instance = instance
-        # A lower bound on the cost, so that a huge graph is refused before it is converted.
-        least = instance.n * max(200_000, product_nanoseconds(instance.k) * 40)
-        require_affordable(least, f"a graph of {instance.k + 1:,} vertices and {instance.n:,} edges")
-        weights, self._unit = as_integers(instance.weight_numbers.exact)
-        self._edges = [(u, v, weight) for (u, v), weight in zip(instance.edges.tolist(), weights, strict=True)]
-        self._laplacian = Laplacian(instance.k + 1, self._edges)
+        self._costs = TreeCosts(instance)
+
+    @cached_property
+    def _integers(self) -> tuple[list[int], fmpq]:
+        """The weights as integers, and their unit."""
+        weights, unit = as_integers(self.instance.weight_numbers.exact)
+        self._costs.confirm(unit)
+        return weights, unit
+
+    def _weighted(self, weights: list[int]) -> list[WeightedEdge]:
+        return [(u, v, weight) for (u, v), weight in zip(self.instance.edges.tolist(), weights, strict=True)]
+
+    @cached_property
+    def _edges(self) -> list[WeightedEdge]:
+        return self._weighted(self._integers[0])
+
+    @cached_property
+    def _laplacian(self) -> Laplacian:
+        return Laplacian(self.instance.k + 1, self._edges, self._costs.plan)
 
     def _total(self) -> fmpq:
-        return self._laplacian.determinant * self._unit**self.instance.k
+        return self._laplacian.determinant * self._integers[1] ** self.instance.k
 
-    def _current(self, through: int, over: int) -> Any:
-        """The transfer current Y(e, f) = w_f · b_eᵀ L⁺ b_f, times the total."""
-        u, v, weight = self._edges[over]
-        return weight * self._laplacian.potential_drop(self._edges[through][:2], (u, v))
+    def _currents(self, through: int, over: Subset) -> list[Any]:
+        """For each f of `over`, the transfer current Y(e, f) = w_f · b_eᵀ L⁺ b_f, times the total."""
+        potentials = self._laplacian.potentials(*self._edges[through][:2])
+        return [weight * (potentials[u] - potentials[v]) for u, v, weight in (self._edges[f] for f in over)]
 
     @cached_property
     def _marginal_numerators(self) -> list[Any]:
-        return [self._current(e, e) for e in range(self.instance.n)]
+        return [weight * self._laplacian.resistance(u, v) if weight else 0 for u, v, weight in self._edges]
 
     def marginal_ratios(self) -> Ratios:
         return self._marginal_numerators, self._laplacian.determinant
 
     def pair_ratios(self, element: int) -> Ratios:
         total, singles = self._laplacian.determinant, self._marginal_numerators
-        ends, weight = self._edges[element][:2], self._edges[element][2]
+        source, sink, weight = self._edges[element]
+        potentials = self._laplacian.potentials(source, sink)
         pairs = [
-            singles[element] * single - weight * other * self._laplacian.potential_drop(ends, (u, v)) ** 2
+            singles[element] * single - weight * other * (potentials[u] - potentials[v]) ** 2
             for single, (u, v, other) in zip(singles, self._edges, strict=True)
         ]
         pairs[element] = singles[element] * total
         return pairs, total * total
 
     def marginal_nanoseconds(self) -> int:
-        return self._laplacian.nanoseconds
+        return self._costs.marginal_nanoseconds
 
     def pair_nanoseconds(self) -> int:
-        return (self.instance.n + self._laplacian.work // 8) * (8000 + 6 * product_nanoseconds(self._laplacian.bits))
+        return self._costs.pair_nanoseconds
+
+    def _next_step(self, element: int, inside: Subset, reached: fmpq) -> fmpq:
+        if self._marginal_numerators[element] == self._laplacian.determinant:  # a bridge is in every tree
+            return fmpq(1)
+        return super()._next_step(element, inside, reached)
 
     def _chance(self, inside: Subset, outside: Subset) -> fmpq:
         total = self._laplacian.determinant
         if not outside and len(inside) <= 16:  # Burton and Pemantle: P(S ⊆ T) = det Y[S, S]
-            currents = fmpz_mat(len(inside), len(inside), [self._current(e, f) for e in inside for f in inside])
+            currents = fmpz_mat([self._currents(e, inside) for e in inside])
             return fmpq(currents.det(), total ** len(inside))
         merged = Blocks()
         if not all(merged.join(*self._edges[e][:2]) for e in inside):
@@ -72,13 +92,20 @@ class TreeLaw(ExactLaw):
 
     @cached_property
     def _count(self) -> int:
-        if all(weight <= 1 for _, _, weight in self._edges):
+        low, high = self.instance.weight_range
+        # Weights that differ may round to one float.
+        if low == high and set(self._integers[0]) <= {1}:
             return int(self._laplacian.determinant)
-        return int(Laplacian(self.instance.k + 1, [(u, v, min(w, 1)) for u, v, w in self._edges]).determinant)
+        edges = self._weighted((self.instance.weights > 0).astype(int).tolist())
+        return int(Laplacian(self.instance.k + 1, edges, self._costs.plan).determinant)
 
     def table_size(self) -> int:
         return self._count
 
-    def integer_weights(self) -> dict[Subset, int]:
+    @cached_property
+    def _trees(self) -> dict[Subset, int]:
         require_enumerable(self._count, "spanning trees", self.instance.k)
         return spanning_trees(self._edges)
+
+    def integer_weights(self) -> dict[Subset, int]:
+        return dict(self._trees)

@@ -9,11 +9,14 @@ from flint import fmpq, fmpq_mpoly_ctx
 from sympy import Rational
 
 from ...instances import Subset
-from ...reference import exact
+from ...reference import ExactLaw, exact
+from ...reference.rationals import rational
 from ...reference.walk import down_up_moves, up_down_moves
 from .case import MOST_STATES, Case, Claim, applies, require
 
 MOST_LIFTED = 600
+MAX_POLYNOMIAL_WORK = 3 * 10**9  # products of monomials, times the variables that each one spells out
+CHAIN_RULE_NANOSECONDS = 30 * 10**9
 
 
 def marginal_preservation(case: Case) -> None:
@@ -51,15 +54,15 @@ def strongly_rayleigh(case: Case) -> None:
     """g'(z) = g(the means of each element's copies). A mean of points in the upper half-plane lies in it."""
     total = sum(case.weights.values())
     for each in case.small_transformations(MOST_LIFTED):
+        applies((each.table_size() * (case.instance.k or 0) + each.size) * each.size <= MAX_POLYNOMIAL_WORK)
         ring = fmpq_mpoly_ctx.get(("z", each.size), "lex")
         z, one = ring.gens(), ring.constant(1)
-        means = [
-            sum((z[c] for c, owner in enumerate(each.owners) if owner == e), 0 * one) / max(t, 1)
-            for e, t in enumerate(each.copies)
-        ]
+        means = [0 * one for _ in each.copies]
+        for copy, owner in enumerate(each.owners):
+            means[owner] += z[copy] / each.copies[owner]
         substituted = sum(math.prod((means[e] for e in S), start=one * fmpq(w, total)) for S, w in case.weights.items())
         lifted = {
-            tuple(int(c in S) for c in range(each.size)): fmpq(w.numerator, w.denominator)
+            tuple(np.bincount(np.array(S, int), minlength=each.size).tolist()): fmpq(w.numerator, w.denominator)
             for S, w in each.distribution.weights.items()
         }
         require(
@@ -68,41 +71,54 @@ def strongly_rayleigh(case: Case) -> None:
         )
 
 
+def _affordable_chain_rules(law: ExactLaw) -> int:
+    """Each costs a determinant for every element that is in doubt."""
+    numerators, denominator = law.marginal_ratios()
+    in_doubt = sum(0 < numerator < denominator for numerator in numerators)
+    return CHAIN_RULE_NANOSECONDS // max(in_doubt * law.marginal_nanoseconds(), 1)
+
+
+def _chances_with(weights: dict[Subset, int], given: Subset, n: int) -> list[Rational]:
+    """For each element, the probability that a draw holds it and all of `given`, by enumeration."""
+    sums = [0] * n
+    for subset, weight in weights.items():
+        if all(element in subset for element in given):
+            for element in subset:
+                sums[element] += weight
+    total = sum(weights.values())
+    chances = {part: rational(fmpq(part, total)) for part in set(sums)}
+    return [chances[part] for part in sums]
+
+
 def exact_routes(case: Case) -> None:
     law, n = case.law, case.instance.n
+    chain_rules = _affordable_chain_rules(law)
     if law.table_size() > 20_000:  # no enumeration, but two routes remain
-        applies(n * law.marginal_nanoseconds() < 30 * 10**9)
+        applies(chain_rules)
         (draw,) = law.sample(1, rng=case.seed)
         require(math.prod(law.chain_rule(draw)) == law.probability(draw) > 0, f"the chain rule is off for {draw}")
         require(case.instance.k in (None, sum(law.marginals)), "the marginals do not sum to k")
         return
     weights, rng = law.integer_weights(), np.random.default_rng([case.seed, n])
     total, sets = sum(weights.values()), list(weights)
-
-    def listed(subset: Subset) -> Rational:
-        return Rational(sum(w for S, w in weights.items() if all(e in S for e in subset)), total)
-
-    require(law.marginals == tuple(listed((e,)) for e in range(n)), "the marginals differ from enumeration")
-    for subset in (sets[index] for index in rng.choice(len(sets), min(3, len(sets)), replace=False)):
-        right = Rational(weights[subset], total)
+    require(list(law.marginals) == _chances_with(weights, (), n), "the marginals differ from enumeration")
+    for tried, index in enumerate(rng.choice(len(sets), min(3, len(sets)), replace=False)):
+        subset = sets[index]
+        right = rational(fmpq(weights[subset], total))
         require(law.probability(subset) == right, f"the probability of {subset} differs from enumeration")
-        require(
-            math.prod(law.chain_rule(subset)) == right,
-            f"the chain rule for {subset} differs from enumeration",
-        )
+        if tried < chain_rules:
+            require(math.prod(law.chain_rule(subset)) == right, f"the chain rule for {subset} differs from enumeration")
     chosen = sorted(rng.permutation(n)[:3].tolist())
-    for subset in (*combinations(chosen, 2), tuple(chosen)):
+    for subset in filter(None, (*combinations(chosen, 2), tuple(chosen))):
         require(
-            law.inclusion(subset) == listed(subset),
+            law.inclusion(subset) == _chances_with(weights, subset[1:], n)[subset[0]],
             f"the inclusion probability of {subset} differs from enumeration",
         )
     for first in chosen[:1]:
         numerators, denominator = law.pair_ratios(first)
-        pairs = [Rational(int(numerator), int(denominator)) for numerator in numerators]
-        require(
-            pairs == [listed((first, e)) for e in range(n)],
-            f"the pairs with element {first} differ from enumeration",
-        )
+        pairs = [rational(fmpq(numerator, denominator)) for numerator in numerators]
+        require(pairs == _chances_with(weights, (first,), n), f"the pairs with element {first} differ from enumeration")
+    applies(chain_rules)  # with one route left out, the claim counts as skipped
 
 
 def reversibility(case: Case) -> None:
@@ -122,7 +138,7 @@ def complement_walk(case: Case) -> None:
     applies(each.size > k)
 
     def complement(copies: Subset) -> Subset:
-        return tuple(c for c in range(each.size) if c not in copies)
+        return tuple(sorted(set(range(each.size)).difference(copies)))
 
     ours = up_down_moves(case.weights, each.copies)
     lifted = {complement(S): weight for S, weight in exact(each.distribution).integer_weights().items()}
