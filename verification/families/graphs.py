@@ -157,4 +157,4 @@ def trees(
         order = choices.shuffled(range(size)) if choices.between(0, 1) else range(size)
         return as_trees([(names[u], names[v]) for u, v in edges], weights, order)
 
-    return family(Recipe("trees", named, admits), build, most)
+    return family(Recipe("trees", named, admits, build, most))

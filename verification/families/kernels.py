@@ -107,15 +107,18 @@ def kdpps(max_elements: int = 8) -> st.SearchStrategy[KDPP]:
         top = min(rank(kernel), LARGEST_K)
         return KDPP(kernel, choices.between(min(1, top), top))
 
-    return family(Recipe("kdpps", named, lambda instance: instance.n <= most and instance.L.any()), build, most)
+    return family(Recipe("kdpps", named, lambda instance: instance.n <= most and instance.L.any(), build, most))
 
 
 def dpps(max_elements: int = 7) -> st.SearchStrategy[DPP]:
     """DPPs of any size, given by L, with the kernels of `kdpps`."""
     most = whole_number("max_elements", max_elements, 1)
     named = cache(lambda: list(dict.fromkeys(map(DPP, _named_kernels(most)))))
-    recipe = Recipe("dpps", named, lambda instance: instance.n <= most and instance.L.any())
-    return family(recipe, lambda choices, limit: DPP(_kernel(choices, limit)), most)
+
+    def build(choices: Choices, limit: int) -> DPP:
+        return DPP(_kernel(choices, limit))
+
+    return family(Recipe("dpps", named, lambda instance: instance.n <= most and instance.L.any(), build, most))
 
 
 def projection_onto(columns: Any) -> DPP:
@@ -173,8 +176,7 @@ def projection_dpps(max_elements: int = 8) -> st.SearchStrategy[DPP]:
         columns[0, 0] |= not columns.any()
         return projection_onto(columns)
 
-    return family(
-        Recipe("projection_dpps", named, lambda instance: instance.n <= most and instance.K.any()),
-        build,
-        most,
-    )
+    def admits(instance: DPP) -> bool:
+        return instance.n <= most and bool(instance.K.any())
+
+    return family(Recipe("projection_dpps", named, admits, build, most))

@@ -65,7 +65,7 @@ def matroids(max_elements: int = 8, *, weighted: bool = False) -> st.SearchStrat
     def admits(instance: Instance) -> bool:
         return instance.n <= most and (not isinstance(instance, Table) or instance.is_log_concave)
 
-    return family(Recipe("matroids", named, admits), build, min(most, LARGEST_TABLE))
+    return family(Recipe("matroids", named, admits, build, min(most, LARGEST_TABLE)))
 
 
 def tables(max_elements: int = 7) -> st.SearchStrategy[Table]:
@@ -93,5 +93,7 @@ def tables(max_elements: int = 7) -> st.SearchStrategy[Table]:
         base = uniform(k, size) if is_uniform else KDPP.from_features(rows, k)
         return tilted(base, _field(choices, size), strongly_rayleigh=True)
 
-    recipe = Recipe("tables", named, lambda instance: instance.n <= most and instance.strongly_rayleigh)
-    return family(recipe, build, min(most, LARGEST_TABLE))
+    def admits(instance: Table) -> bool:
+        return instance.n <= most and instance.strongly_rayleigh
+
+    return family(Recipe("tables", named, admits, build, min(most, LARGEST_TABLE)))

@@ -1,32 +1,43 @@
 """A family as a Hypothesis strategy, and the way back from a strategy to a list of instances."""
 
-from collections.abc import Callable, Sequence
+import pkgutil
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 from unittest import mock
 
 import numpy as np
-from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
+from hypothesis import HealthCheck, Phase, Verbosity, currently_in_test_context, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.errors import HypothesisException
-from hypothesis.internal.conjecture.providers import HypothesisProvider
 
-from ...instances import InputError, Instance
+from ...instances import InputError, Instance, Seed
 from ...instances.base import require_instance
 
 DRAWN_ENTRY_BY_ENTRY = 24
+TRIES_A_MEMBER = 3  # some are not admitted
+# Hypothesis mixes in constants from whichever modules are loaded, and has no public way to turn that off.
+CONSTANTS_HOOK = "hypothesis.internal.conjecture.providers.HypothesisProvider._maybe_draw_constant"
 
 
 class Choices:
-    """The choices that build one instance. Hypothesis makes them, and shrinks each towards its first option."""
+    """The choices that build one instance. The first option of each is the plainest, and Hypothesis shrinks to it."""
 
     def __init__(self, between: Callable[[int, int], int]) -> None:
         self.between = between
 
     @classmethod
-    def seeded(cls, entropy: int) -> "Choices":
+    def seeded(cls, entropy: Seed) -> "Choices":
+        """Uniform choices."""
         rng = np.random.default_rng(entropy)
         return cls(lambda low, high: int(rng.integers(low, high + 1)))
+
+    def leaning_plain(self, percent: int) -> "Choices":
+        """This share of the choices take their first option, which makes ties, zeros and repeated rows likely."""
+        return Choices(lambda low, high: low if self.between(1, 100) <= percent else self.between(low, high))
 
     def pick(self, options: Sequence[Any]) -> Any:
         return options[self.between(0, len(options) - 1)]
@@ -46,6 +57,8 @@ class Recipe:
     name: str
     named: Callable[[], Sequence[Instance]]  # hard cases, the most telling first
     admits: Callable[[Any], bool]  # whether a shrunk instance is still a member
+    build: Callable[[Choices, int], Instance]  # a random member with at most that many elements
+    max_elements: int
 
     def holds(self, instance: Instance) -> bool:
         """As `admits`, for an instance of any type."""
@@ -55,9 +68,20 @@ class Recipe:
         )
         return is_alike and bool(self.admits(instance))
 
+    def generated(self, entropy: int, tries: int) -> Iterator[Instance]:
+        """Members from our own choices, since those of Hypothesis change from one version to the next."""
+        uniform = Choices.seeded(entropy)
+        medium = min(self.max_elements, DRAWN_ENTRY_BY_ENTRY)
+        for _ in range(tries):
+            # Small members show a fault in the fewest draws, so they are common however large the family.
+            limit = uniform.pick((min(medium, 5), *[medium] * 5, self.max_elements))
+            instance = self.build(uniform.leaning_plain(uniform.pick((0, 0, 5, 25))), limit)
+            if self.admits(instance):
+                yield instance
 
-def family(recipe: Recipe, build: Callable[[Choices, int], Instance], max_elements: int) -> st.SearchStrategy[Any]:
-    """`build(choices, most)` makes a random member with at most that many elements."""
+
+def family(recipe: Recipe) -> st.SearchStrategy[Any]:
+    build, max_elements = recipe.build, recipe.max_elements
 
     @st.composite
     def members(draw: st.DrawFn) -> Instance:
@@ -79,10 +103,23 @@ def recipe_of(strategy: object) -> Recipe | None:
     return vars(strategy).get("isowalk_recipe")
 
 
+def _without_constants() -> AbstractContextManager[Any]:
+    try:
+        pkgutil.resolve_name(CONSTANTS_HOOK)
+    except (ImportError, AttributeError):  # older versions mix in none
+        return nullcontext()
+    return mock.patch(CONSTANTS_HOOK, lambda *_, **__: None)
+
+
 def run_examples(
     strategy: st.SearchStrategy[Any], visit: Callable[[Instance], None], count: int, entropy: int, phases: list[Phase]
 ) -> None:
-    """Have Hypothesis visit about `count` instances, the same ones for the same entropy."""
+    """Have Hypothesis visit about `count` instances, the same ones for the same entropy and version."""
+    if currently_in_test_context():
+        # Hypothesis refuses one test inside another, and keeps track of that thread by thread.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(run_examples, strategy, visit, count, entropy, phases).result()
+        return
 
     # Every setting is given, since Hypothesis changes its defaults under CI.
     @seed(entropy)
@@ -102,8 +139,7 @@ def run_examples(
     def example(instance: Instance) -> None:
         visit(require_instance(instance))
 
-    # Hypothesis mixes in constants from whichever modules are loaded, which would make a seed unrepeatable.
-    with mock.patch.object(HypothesisProvider, "_maybe_draw_constant", lambda *_, **__: None, create=True):
+    with _without_constants():
         try:
             example()
         except HypothesisException as error:
@@ -113,9 +149,12 @@ def run_examples(
 def members(strategy: st.SearchStrategy[Any], count: int, entropy: int) -> list[Instance]:
     """The named cases, with a generated instance after every second one, then the other generated ones."""
     recipe = recipe_of(strategy)
-    named = recipe.named() if recipe else []
     generated: list[Instance] = []
-    run_examples(strategy, generated.append, max(count - len(named), count // 2), entropy, [Phase.generate])
-    generated = [generated[i] for i in np.random.default_rng(entropy).permutation(len(generated))]
+    if recipe is None:
+        run_examples(strategy, generated.append, count, entropy, [Phase.generate])
+        return list(dict.fromkeys(generated[i] for i in np.random.default_rng(entropy).permutation(len(generated))))
+    named = recipe.named()
+    wanted = max(count - len(named), count // 2, 1)
+    generated += islice(recipe.generated(entropy, TRIES_A_MEMBER * wanted), wanted)
     mixed = [item for i in range(0, len(named), 2) for item in (*named[i : i + 2], *generated[i // 2 : i // 2 + 1])]
     return list(dict.fromkeys([*mixed, *generated]))
