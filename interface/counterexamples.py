@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shlex
 from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
@@ -14,13 +13,13 @@ from platformdirs import user_cache_path
 from .instances import Density, InputError, from_json
 from .instances.errors import brief, number_between, whole_number
 from .instances.files.text import read_json, reading
+from .origins import Origin, importing_from, replay_line
 from .storage import write_whole
 from .verification.adapters import find_adapter
 from .verification.engine.command import Command
 from .verification.report import Finding, Report
 
 FORMAT, VERSION = "isowalk-counterexample", 1
-Origin = dict[str, Any]  # one of "target", "command", "samples" or "self_check", with that way's options
 
 
 @dataclass(frozen=True)
@@ -34,18 +33,10 @@ class Counterexample:
 
 def _mark_of(origin: Origin) -> Path:
     """A file whose presence says that this user has run this very sampler before."""
-    digest = hashlib.sha256(json.dumps([origin.get("target"), origin.get("command")]).encode()).hexdigest()
+    # The folders decide which module a name stands for, so they are part of what was trusted.
+    sampler = [origin.get("target"), origin.get("command"), *origin.get("path", ())]
+    digest = hashlib.sha256(json.dumps(sampler).encode()).hexdigest()
     return user_cache_path("isowalk") / "samplers" / digest
-
-
-def replay_line(path: Path, origin: Origin) -> str:
-    """It names the sampler, so that it also works on a machine that has never run it."""
-    words = ["isowalk", "replay", f"./{path}" if str(path).startswith("-") else str(path)]
-    if "command" in origin:
-        words += ["--command", origin["command"]]
-    elif "target" in origin and not find_adapter(origin["target"]):
-        words += [origin["target"]]
-    return shlex.join(words) + ("" if origin else " MODULE:FUNCTION")
 
 
 def save_counterexamples(
@@ -85,6 +76,13 @@ def _event(data: Any) -> dict[str, Any] | None:
     return data
 
 
+def _is_origin(data: Any) -> bool:
+    if not isinstance(data, dict) or not isinstance(data.get("path", []), list):
+        return False
+    texts = [data.get(key, "") for key in ("target", "command", "samples")] + data.get("path", [])
+    return all(isinstance(text, str) for text in texts)
+
+
 def load_counterexample(path: Path) -> Counterexample:
     with reading(path):
         data = read_json(path)
@@ -95,9 +93,7 @@ def load_counterexample(path: Path) -> Counterexample:
                 f"its format version is {brief(data.get('version'))}, and this isowalk reads {VERSION}: upgrade isowalk"
             )
         origin, seed = data.get("sampler", {}), data.get("seed")
-        if not isinstance(origin, dict) or not all(
-            isinstance(origin.get(key, ""), str) for key in ("target", "command", "samples")
-        ):
+        if not _is_origin(origin):
             raise InputError(f"its sampler {brief(origin)} is not one that isowalk writes")
         finding = Finding(
             str(data.get("kind")),
@@ -124,7 +120,21 @@ def _stored_sampler(path: Path, origin: Origin) -> Any:
 
 
 def replay(path: str | PathLike[str], sampler: Any = None, **options: Any) -> Report:
-    """Test the stored instance again, looking at the stored event first. `options` are those of `verify`."""
+    """Test a sampler on a saved counterexample again, looking at the stored event first.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A file that `save_counterexamples` or the command wrote.
+    sampler : optional
+        As for `verify`. By default the one that the file names, if this user has run it on this machine.
+    **options
+        Those of `verify`. The stored α, tolerance and seed are the defaults.
+
+    Returns
+    -------
+    Report
+    """
     from .verification.harness import verify
     from .verification.samples import verify_samples
     from .verification.selfcheck import self_check
@@ -145,6 +155,11 @@ def replay(path: str | PathLike[str], sampler: Any = None, **options: Any) -> Re
         return verify_samples(
             instance, origin["samples"], alpha=options["alpha"], tolerance=options["tolerance"], **reading_options
         )
-    return verify(
-        _stored_sampler(path, origin) if sampler is None else sampler, instance, earlier=[stored.finding], **options
-    )
+    folders = []
+    if sampler is None:
+        sampler = _stored_sampler(path, origin)
+        # Anyone can name an adapter, so such a file's folders could put other code in its library's place.
+        if not find_adapter(origin.get("target", "")):
+            folders = origin.get("path", [])
+    with importing_from(folders):
+        return verify(sampler, instance, earlier=[stored.finding], **options)

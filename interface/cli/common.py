@@ -51,6 +51,9 @@ def clean_errors() -> Iterator[None]:
     """Exit code 1 means that a sampler is wrong, so nothing else may end with it."""
     from ..instances import IsowalkError
 
+    # A command has no caller to catch a warning, so under `python -W error` it is still only shown.
+    if any(option.strip().startswith("e") for option in sys.warnoptions):
+        warnings.simplefilter("default")
     warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
     try:
         yield

@@ -1,6 +1,7 @@
 """How `verify` and `replay` end: files, output and exit code."""
 
 import sys
+from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,6 +11,7 @@ import typer
 from . import common
 
 if TYPE_CHECKING:
+    from ..reports.replays import Replays
     from ..verification.report import Report
 
 EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
@@ -38,34 +40,56 @@ def named_sampler(target: str | None, command: str | None) -> Any:
     return target if command is None else Command(command)
 
 
-def finish(context: typer.Context, report: "Report", origin: dict[str, Any], folder: Path | None) -> None:
-    """A file that cannot be written does not hide the verdict; it only keeps a pass from exiting with 0."""
-    from ..counterexamples import replay_line, save_counterexamples
+def _write_reports(context: typer.Context, report: "Report | Replays") -> list[str]:
+    """The files that were asked for. Returns what went wrong."""
     from ..instances import IsowalkError
     from ..reports import write_report
+
+    problems = []
+    for option, path in given(context, "html", "junit").items():
+        try:
+            write_report(report, path, form="html" if option == "html" else "xml")
+        except IsowalkError as error:
+            problems.append(str(error))
+    return problems
+
+
+def conclude(context: typer.Context, report: "Report | Replays", data: dict[str, Any], problems: list[str]) -> int:
+    """Write and print the report, whose JSON form is `data`, and return the exit code.
+
+    A file that cannot be written does not hide the verdict; it only keeps a pass from exiting with 0.
+    """
     from ..reports.terminal import print_report
+    from ..storage import STDOUT, is_open_as
+
+    problems = [*problems, *_write_reports(context, report)]
+    if context.params["as_json"]:
+        common.print_json(data)
+    else:
+        # Whatever reads a report from standard output must find nothing else there.
+        is_taken = any(is_open_as(Path(path), STDOUT) for path in given(context, "html", "junit").values())
+        with redirect_stdout(sys.stderr if is_taken else sys.stdout):
+            print_report(report)
+    for problem in problems:
+        common.tell(f"error: {problem}")
+    sys.stdout.flush()
+    return common.BAD_INPUT if problems and report.verdict == "pass" else EXIT_CODES[report.verdict]
+
+
+def finish(context: typer.Context, report: "Report", origin: dict[str, Any], folder: Path | None) -> None:
+    """Save the counterexamples in the folder, if one is given, and end the command."""
+    from ..counterexamples import save_counterexamples
+    from ..instances import IsowalkError
+    from ..origins import replay_line
 
     paths: list[Path | None] = [None] * len(report.findings)
     problems = []
     try:
         paths = save_counterexamples(report, folder, origin) if folder else paths
     except IsowalkError as error:
-        problems.append(error)
+        problems.append(str(error))
     report = replace(report, notes=[*report.notes, *(f"Replay: {replay_line(path, origin)}" for path in paths if path)])
-    for option, form in (("html", "html"), ("junit", "xml")):
-        try:
-            if context.params[option] is not None:
-                write_report(report, context.params[option], form=form)
-        except IsowalkError as error:
-            problems.append(error)
-    if context.params["as_json"]:
-        data = report.to_json()
-        for finding, path in zip(data["findings"], paths, strict=True):
-            finding |= {"counterexample": path and str(path), "replay": path and replay_line(path, origin)}
-        common.print_json(data)
-    else:
-        print_report(report)
-    for problem in problems:
-        common.tell(f"error: {problem}")
-    sys.stdout.flush()
-    raise typer.Exit(EXIT_CODES[report.verdict] or common.BAD_INPUT * bool(problems))
+    data = report.to_json() if context.params["as_json"] else {}
+    for finding, path in zip(data.get("findings", ()), paths, strict=False):
+        finding |= {"counterexample": path and str(path), "replay": path and replay_line(path, origin)}
+    raise typer.Exit(conclude(context, report, data, problems))

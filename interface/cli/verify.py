@@ -105,7 +105,6 @@ def _run(context: typer.Context, progress: Any) -> tuple[Any, dict[str, Any]]:
         return self_check(instance, **statistics, draws=params["draws"], rng=params["seed"], progress=progress), {
             "self_check": True
         }
-    from ..gate import origin_of
     from ..verification.harness import verify as run
 
     target = _family(context, params["target"]) if instance is None else instance
@@ -113,9 +112,9 @@ def _run(context: typer.Context, progress: Any) -> tuple[Any, dict[str, Any]]:
         options: dict[str, Any] = (
             statistics | outcome.given(context, *RUN_OPTIONS) | ({"method": "trace"} if params["trace"] else {})
         )
-        return run(
-            sampler, target, rng=params["seed"], client=client, isolate=True, progress=progress, **options
-        ), origin_of(sampler) | outcome.given(context, "source")
+        report = run(sampler, target, rng=params["seed"], client=client, isolate=True, progress=progress, **options)
+    origin = {"target": sampler} if isinstance(sampler, str) else {"command": sampler.name}
+    return report, origin | outcome.given(context, "source")
 
 
 def verify(

@@ -10,7 +10,15 @@ from ..storage import write_whole
 
 
 def write_report(report: Any, path: str | PathLike[str], *, form: str | None = None) -> None:
-    """Write a report or a study as "json" or "html", or a report as JUnit "xml"; by default as the ending says."""
+    """Write a report or a study to a file, which is replaced in one step, or to a stream such as /dev/stdout.
+
+    Parameters
+    ----------
+    report : Report or study
+    path : str or path-like
+    form : {"json", "html", "xml"}, optional
+        By default the path's ending. "xml" is JUnit, which a study does not have.
+    """
     form = form or Path(path).suffix.lower().lstrip(".")
     one_of("the report's form", form, ("json", "html", "xml") if hasattr(report, "findings") else ("json", "html"))
     if form == "html":

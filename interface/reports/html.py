@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from ..instances.errors import as_plain_text
 from ..verification.report import Report
 from . import figures
+from .replays import Replays
 from .terminal import CHECK_COLUMNS, CHECK_LEGEND, check_cells
 
 
@@ -29,14 +30,17 @@ def _plain(value: Any) -> Any:
 
 def render(template: str, **values: Any) -> str:
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, ""), autoescape=True, finalize=_plain)
-    environment.filters |= {"embedded": _embedded, "repr": repr}
+    environment.filters |= {"embedded": _embedded, "repr": repr, "check_cells": check_cells}
     return environment.get_template(template).render(**values)
 
 
 def page(report: Any) -> str:
-    if not isinstance(report, Report):
+    if not isinstance(report, Report | Replays):
         return render("study.html", findings=report if hasattr(report, "sheets") else report.report(), figures=figures)
-    checks = list(map(check_cells, report.checks))
     return render(
-        "verification.html", report=report, figures=figures, checks=checks, columns=CHECK_COLUMNS, legend=CHECK_LEGEND
+        "verification.html" if isinstance(report, Report) else "replays.html",
+        report=report,
+        figures=figures,
+        columns=CHECK_COLUMNS,
+        legend=CHECK_LEGEND,
     )

@@ -5,7 +5,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ..instances.errors import as_plain_text
 from ..verification.report import Check, Report
+from .replays import Replays
 
 COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow"}
 
@@ -27,9 +29,7 @@ CHECK_COLUMNS = ["check", "claim", "instances", "draws", "tightest", "result"]
 CHECK_LEGEND = "tightest: the largest share of its limit that any instance used; skipped: too large, or of another kind"
 
 
-def print_report(report: Report) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
-    console.width = console.width if console.is_terminal else 120
+def _print_one(console: Console, report: Report) -> None:
     if report.checks:
         table = Table(*CHECK_COLUMNS, box=box.SIMPLE_HEAD, caption=CHECK_LEGEND, caption_justify="left", pad_edge=False)
         for index, column in enumerate(table.columns):
@@ -40,3 +40,18 @@ def print_report(report: Report) -> None:
     text = Text(str(report))
     text.stylize(f"bold {COLOURS[report.verdict]}", 0, len(report.verdict))
     console.print(text, soft_wrap=True)
+
+
+def print_report(report: Report | Replays) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.width = console.width if console.is_terminal else 120
+    if isinstance(report, Report):
+        _print_one(console, report)
+        return
+    for file, each in report.reports.items():
+        console.print(as_plain_text(file), soft_wrap=True)
+        _print_one(console, each)
+        console.print()
+    for file, error in report.errors.items():
+        console.print(as_plain_text(f"{file}\nnot replayed: {error}\n"), soft_wrap=True)
+    console.print(f"{report.verdict.upper()}: {report.summary}", style=f"bold {COLOURS[report.verdict]}")

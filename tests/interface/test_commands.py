@@ -1,26 +1,28 @@
 import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import networkx as nx
 import pytest
 from helpers import DIAMOND_EDGES, run
 
 
-def test_exact(diamond):
-    result = json.loads(run("exact", diamond, "--json").stdout)
+def test_exact(invoke, diamond):
+    result = json.loads(invoke("exact", diamond, "--json").stdout)
     assert (result["total"], result["marginals"]) == ("8", ["5/8"] * 4 + ["1/2"])
     assert "edge (0, 2): 1/2" in run("exact", diamond).stdout
 
 
-def test_sample_is_repeatable_in_every_form(diamond):
-    lines = run("sample", diamond, "--size", 30, "--seed", 4).stdout.splitlines()
+def test_sample_is_repeatable_in_every_form(invoke, diamond):
+    lines = invoke("sample", diamond, "--size", 30, "--seed", 4).stdout.splitlines()
     result = run("sample", diamond, "--size", 30, "--seed", 4, "--json", "--jobs", 2)
     trees = json.loads(result.stdout)["samples"]
     assert trees == [list(map(int, line.split())) for line in lines]
     assert all(nx.is_tree(nx.Graph([DIAMOND_EDGES[e] for e in tree])) for tree in trees)
     assert not result.stderr
-    pairs = run("sample", diamond, "--size", 30, "--seed", 4, "--pairs").stdout.splitlines()
+    pairs = invoke("sample", diamond, "--size", 30, "--seed", 4, "--pairs").stdout.splitlines()
     assert json.loads(pairs[0]) == [list(DIAMOND_EDGES[e]) for e in trees[0]]
 
 
@@ -35,10 +37,16 @@ def test_verify_one_instance(diamond):
     "arguments",
     [("exact", "absent.txt"), ("sample", "diamond.txt", "--k", 2), ("sample",), ("verify", "--alpha", 2)],
 )
-def test_bad_input_exits_with_2(diamond, arguments):
-    result = run(*arguments)
-    assert (result.returncode, result.stdout) == (2, "")
+def test_bad_input_exits_with_2(invoke, diamond, arguments):
+    result = invoke(*arguments)
+    assert (result.exit_code, result.stdout) == (2, "")
     assert "Traceback" not in result.stderr
+
+
+def test_a_warning_is_shown_under_w_error():
+    Path("table.json").write_text(json.dumps({"type": "table", "sets": [[0, 1], [2, 3]]}))
+    result = run("sample", "table.json", "--method", "up-down", env=os.environ | {"PYTHONWARNINGS": "error"})
+    assert (result.returncode, result.stderr[:8]) == (0, "warning:")
 
 
 def test_help_loads_no_heavy_library():

@@ -19,7 +19,7 @@ import isowalk as iw
 EXAMPLES = ROOT / "examples/samplers.py"
 
 
-def test_a_failure_its_files_and_its_replay(diamond):
+def test_a_failure_its_files_and_its_replay(invoke, diamond):
     result = run(
         "verify",
         f"{EXAMPLES}:random_kruskal",
@@ -39,9 +39,9 @@ def test_a_failure_its_files_and_its_replay(diamond):
     assert Path("r.html").read_text(encoding="utf-8").count("<img") == 3
     assert json.loads(Path(finding["counterexample"]).read_text())["version"] == 1
     assert run(*shlex.split(finding["replay"])[1:]).returncode == 1
-    assert run("replay", finding["counterexample"]).returncode == 1
-    assert run("replay", finding["counterexample"], f"{EXAMPLES}:wilson", "--draws", 3000).returncode == 0
-    assert run("replay", finding["counterexample"], f"{EXAMPLES}:wilson", "--draws", 30).returncode == 3
+    assert invoke("replay", finding["counterexample"]).exit_code == 1
+    assert invoke("replay", finding["counterexample"], f"{EXAMPLES}:wilson", "--draws", 3000).exit_code == 0
+    assert invoke("replay", finding["counterexample"], f"{EXAMPLES}:wilson", "--draws", 30).exit_code == 3
 
 
 def test_a_counterexample_from_elsewhere_runs_nothing():
@@ -103,17 +103,17 @@ def test_a_seed_gives_the_same_run_whatever_the_hash_seed_and_jobs():
     assert outputs[0]["coverage"] == outputs[1]["coverage"] != []
 
 
-def test_samples_made_by_the_sample_command(diamond):
-    Path("draws.txt").write_text(run("sample", diamond, "--size", 2000, "--seed", 0).stdout)
-    assert run("verify", "--samples", "draws.txt", "--instance", diamond).returncode == 0
+def test_samples_made_by_the_sample_command(invoke, diamond):
+    Path("draws.txt").write_text(invoke("sample", diamond, "--size", 2000, "--seed", 0).stdout)
+    assert invoke("verify", "--samples", "draws.txt", "--instance", diamond, "--seed", 0).exit_code == 0
 
 
 @pytest.mark.parametrize(
     "arguments", [["nonsense"], ["absent:draw", "--family", "trees"], ["--samples", "x"], ["--family", "trees"]]
 )
-def test_bad_usage(arguments):
-    result = run("verify", *arguments)
-    assert result.returncode == 2
+def test_bad_usage(invoke, arguments):
+    result = invoke("verify", *arguments)
+    assert result.exit_code == 2
     assert "Traceback" not in result.stderr
 
 
