@@ -51,14 +51,34 @@ def test_a_law_that_is_no_matroid():
     assert 0.99 * bracket.upper < bracket.lower < bracket.upper < 2
 
 
+def entropy_ratio(law, tilt):
+    """The ratio that C is the least of, at ν = μ·exp(tilt), by scipy's entropy."""
+    mu = np.array(law.probabilities, float)
+    nu = mu * np.exp(tilt - tilt.max())
+    return entropy(nu, mu) / entropy(nu @ law.incidence, mu @ law.incidence)
+
+
 @pytest.mark.parametrize(
-    "instance", [iw.named("K4"), favouring(40), iw.named("uniform-2-5"), iw.named("diamond")], ids=repr
+    "instance",
+    [
+        iw.named("diamond"),
+        favouring(40),
+        iw.named("uniform-2-5"),
+        iw.Table({(0, 1): 1, (0, 2): 2, (1, 3): 3, (2, 3): 9}),
+        iw.Table({(0, 1): 1, (0, 2): 1, (1, 2): 1, (2, 3): 1}),
+    ],
+    ids=repr,
 )
-def test_the_boxes_prove_nothing_false(instance):
+def test_the_boxes_prove_what_is_true_and_refute_what_is_false(instance):
     study = iw.study(instance)
-    bracket = study.entropy_constant
-    outcome = boxes.prove(study.law, bracket.upper * 1.001, bracket.variance_limit, 1e8)
-    assert outcome is None or outcome[1] is not None
+    law, bracket = study.law, study.entropy_constant
+    count, tilt = boxes.prove(law, 0.97 * bracket.upper, bracket.variance_limit, 1e8)
+    assert count > 0
+    assert tilt is None
+    for c in (1.002 * bracket.upper, 1.05 * bracket.upper):
+        count, tilt = boxes.prove(law, c, bracket.variance_limit, 1e8)
+        assert count == 0
+        assert entropy_ratio(law, tilt) < c
 
 
 def test_where_the_slides_need_care():
