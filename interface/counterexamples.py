@@ -76,6 +76,15 @@ def _event(data: Any) -> dict[str, Any] | None:
     return data
 
 
+def _rate(data: Any) -> tuple[float, float] | None:
+    if data is None:
+        return None
+    is_pair = isinstance(data, list) and len(data) == 2 and all(type(end) in (int, float) for end in data)
+    if not is_pair or not 0 <= data[0] <= data[1] <= 1:
+        raise InputError(f"its rate {brief(data)} is not one that isowalk writes")
+    return data[0], data[1]
+
+
 def _is_origin(data: Any) -> bool:
     if not isinstance(data, dict) or not isinstance(data.get("path", []), list):
         return False
@@ -101,6 +110,7 @@ def load_counterexample(path: Path) -> Counterexample:
             str(data.get("message")),
             _event(data.get("event")),
             draws=whole_number("draws", data.get("draws", 0)),
+            rate=_rate(data.get("rate")),
         )
         alpha = number_between("alpha", data.get("alpha", 1e-6), 0, 1, low_allowed=True)
         tolerance = number_between("tolerance", data.get("tolerance", 0), 0, 1, low_allowed=True)

@@ -20,6 +20,7 @@ class TreeLaw(ExactLaw):
     def __init__(self, instance: SpanningTrees) -> None:
         self.instance = instance
         self._costs = TreeCosts(instance)
+        self._latest_potentials: tuple[int | None, list[Any]] = None, []
 
     @cached_property
     def _integers(self) -> tuple[list[int], fmpq]:
@@ -42,10 +43,19 @@ class TreeLaw(ExactLaw):
     def _total(self) -> fmpq:
         return self._laplacian.determinant * self._integers[1] ** self.instance.k
 
-    def _currents(self, through: int, over: Subset) -> list[Any]:
-        """For each f of `over`, the transfer current Y(e, f) = w_f · b_eᵀ L⁺ b_f, times the total."""
-        potentials = self._laplacian.potentials(*self._edges[through][:2])
-        return [weight * (potentials[u] - potentials[v]) for u, v, weight in (self._edges[f] for f in over)]
+    def _potentials(self, element: int) -> list[Any]:
+        """For a unit current through the element's ends. The latest are kept, as a row of currents shares them."""
+        latest, potentials = self._latest_potentials
+        if latest != element:
+            potentials = self._laplacian.potentials(*self._edges[element][:2])
+            self._latest_potentials = element, potentials
+        return potentials
+
+    def _current(self, through: int, over: int) -> Any:
+        """The transfer current Y(e, f) = w_f · b_eᵀ L⁺ b_f, times the total."""
+        u, v, weight = self._edges[over]
+        potentials = self._potentials(through)
+        return weight * (potentials[u] - potentials[v])
 
     @cached_property
     def _marginal_numerators(self) -> list[Any]:
@@ -56,8 +66,8 @@ class TreeLaw(ExactLaw):
 
     def pair_ratios(self, element: int) -> Ratios:
         total, singles = self._laplacian.determinant, self._marginal_numerators
-        source, sink, weight = self._edges[element]
-        potentials = self._laplacian.potentials(source, sink)
+        weight = self._edges[element][2]
+        potentials = self._potentials(element)
         pairs = [
             singles[element] * single - weight * other * (potentials[u] - potentials[v]) ** 2
             for single, (u, v, other) in zip(singles, self._edges, strict=True)
@@ -79,7 +89,7 @@ class TreeLaw(ExactLaw):
     def _chance(self, inside: Subset, outside: Subset) -> fmpq:
         total = self._laplacian.determinant
         if not outside and len(inside) <= 16:  # Burton and Pemantle: P(S ⊆ T) = det Y[S, S]
-            currents = fmpz_mat([self._currents(e, inside) for e in inside])
+            currents = fmpz_mat(len(inside), len(inside), [self._current(e, f) for e in inside for f in inside])
             return fmpq(currents.det(), total ** len(inside))
         merged = Blocks()
         if not all(merged.join(*self._edges[e][:2]) for e in inside):

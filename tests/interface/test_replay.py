@@ -72,6 +72,14 @@ def test_a_files_name_does_not_choose_what_runs(invoke, replayed):
     assert replayed == [None, None, "named:draw"]
 
 
+def test_a_faults_rate_is_read_back():
+    report = iw.verify_samples(DIAMOND, [[0, 1, 2], [0, 1, 4]])
+    (path,) = iw.save_counterexamples(report, "saved")
+    assert counterexamples.load_counterexample(path).finding.rate == report.findings[0].rate is not None
+    with pytest.raises(iw.InputError, match="its rate"):
+        iw.replay(stored("c.json", rate=[0.5, "x"]))
+
+
 def test_a_trusted_name_does_not_trust_other_folders():
     iw.save_counterexamples(iw.verify_samples(DIAMOND, [[0, 1, 4]]), "saved", {"target": "mine:draw"})
     with pytest.raises(iw.InputError, match=r"has not been run here.*--path elsewhere"):
