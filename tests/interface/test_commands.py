@@ -12,7 +12,7 @@ from helpers import DIAMOND_EDGES, run
 def test_exact(invoke, diamond):
     result = json.loads(invoke("exact", diamond, "--json").stdout)
     assert (result["total"], result["marginals"]) == ("8", ["5/8"] * 4 + ["1/2"])
-    assert "edge (0, 2): 1/2" in run("exact", diamond).stdout
+    assert "edge (0, 2): 1/2" in invoke("exact", diamond).stdout
 
 
 def test_sample_is_repeatable_in_every_form(invoke, diamond):
@@ -26,9 +26,9 @@ def test_sample_is_repeatable_in_every_form(invoke, diamond):
     assert json.loads(pairs[0]) == [list(DIAMOND_EDGES[e]) for e in trees[0]]
 
 
-def test_verify_one_instance(diamond):
-    result = run("verify", "--instance", diamond, "--seed", 1)
-    assert result.returncode == 0
+def test_verify_one_instance(invoke, diamond):
+    result = invoke("verify", "--instance", diamond, "--seed", 1)
+    assert result.exit_code == 0
     assert "marginal-preservation" in result.stdout
     assert "seed 1" in result.stdout
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from helpers import DIAMOND, DIAMOND_EDGES, TRIANGLE_EDGES, run
+from helpers import DIAMOND, DIAMOND_EDGES, TRIANGLE_EDGES
 
 import isowalk as iw
 from isowalk import counterexamples
@@ -21,13 +21,15 @@ def stored(name, edges=DIAMOND_EDGES, **fields):
     return name
 
 
-def test_several_files_in_every_form():
+def test_several_files_in_every_form(invoke):
     Path("triangles.py").write_text("def draw(instance, rng):\n    return rng.permutation(3)[: instance.k]\n")
     Path("damaged.json").write_text("{")
     files = [stored("triangle.json", TRIANGLE_EDGES), "damaged.json", stored("<b>diamond.json")]
-    result = run("replay", *files, "triangles:draw", "--draws", 2000, "--json", "--junit", "r.xml", "--html", "r.html")
+    result = invoke(
+        "replay", *files, "triangles:draw", "--draws", 2000, "--json", "--junit", "r.xml", "--html", "r.html"
+    )
     data = json.loads(result.stdout)
-    assert (result.returncode, data["verdict"]) == (1, "fail")
+    assert (result.exit_code, data["verdict"]) == (1, "fail")
     assert [(each["file"], each["verdict"]) for each in data["reports"]] == [(files[0], "pass"), (files[2], "fail")]
     assert [error["file"] for error in data["errors"]] == ["damaged.json"]
     totals = {

@@ -38,7 +38,7 @@ def test_a_failure_its_files_and_its_replay(invoke, diamond):
     assert ElementTree.parse("r.xml").find(".//failure").get("message") == finding["message"]
     assert Path("r.html").read_text(encoding="utf-8").count("<img") == 3
     assert json.loads(Path(finding["counterexample"]).read_text())["version"] == 1
-    assert run(*shlex.split(finding["replay"])[1:]).returncode == 1
+    assert invoke(*shlex.split(finding["replay"])[1:]).exit_code == 1
     assert invoke("replay", finding["counterexample"]).exit_code == 1
     assert invoke("replay", finding["counterexample"], f"{EXAMPLES}:wilson", "--draws", 3000).exit_code == 0
     assert invoke("replay", finding["counterexample"], f"{EXAMPLES}:wilson", "--draws", 30).exit_code == 3
@@ -80,6 +80,7 @@ def test_ctrl_c_prints_the_report_and_leaves_no_child(diamond):
     assert all(child.status() == "zombie" for child in psutil.wait_procs(children, timeout=3)[1])
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_run_whatever_the_hash_seed_and_jobs():
     outputs = [
         json.loads(

@@ -7,11 +7,13 @@ import networkx as nx
 import numpy as np
 import pytest
 import sympy
-from helpers import run, seeded
+from helpers import seeded
 from hypothesis import given
 from scipy.stats import entropy
+from typer.testing import CliRunner
 
 import isowalk as iw
+from isowalk.cli import app
 from isowalk.verification.study import boxes, brackets
 from isowalk.verification.study.refutation import rayleigh_difference
 
@@ -232,8 +234,11 @@ def test_the_self_check_notices_a_bound_that_is_too_bold(monkeypatch):
 
 
 def test_the_commands():
+    def run(*arguments):
+        return CliRunner().invoke(app, arguments)
+
     data = json.loads(run("study", "diamond", "--show", "all", "--json", "--html", "s.html").stdout)
     assert data["entropy_constant"]["lower"] <= data["entropy_constant"]["upper"]
     assert data["transformed"]["n"] == 9
-    assert run("study", "nonsense").returncode == 2
-    assert run("falsify", "slides-step-2").returncode == 1
+    assert run("study", "nonsense").exit_code == 2
+    assert run("falsify", "slides-step-2").exit_code == 1
