@@ -69,7 +69,8 @@ def least_nanoseconds(vertices: int, edges: int, bits: float) -> float:
 def _sparse_plan(neighbours: list[set[int]], bits: float, limit: float) -> Plan | None:
     """Vertices of least degree go first. None as soon as the cost is sure to pass the limit."""
     size = len(neighbours)
-    heap = [(len(row), vertex) for vertex, row in enumerate(neighbours)]
+    # Degree and vertex share one integer, which a heap compares far quicker than a pair.
+    heap = [len(row) * size + vertex for vertex, row in enumerate(neighbours)]
     heapq.heapify(heap)
     # A star's weights are ratios of determinants of the part that was eliminated behind it.
     parts: dict[int, int] = {}  # their sizes, until the first vertex of their star takes them over
@@ -78,7 +79,7 @@ def _sparse_plan(neighbours: list[set[int]], bits: float, limit: float) -> Plan 
     nanoseconds = column_nanoseconds = 0.0
     entries = 0
     while heap:
-        degree, vertex = heapq.heappop(heap)
+        degree, vertex = divmod(heapq.heappop(heap), size)
         star = neighbours[vertex]
         if vertex in order or degree != len(star):
             continue
@@ -97,7 +98,7 @@ def _sparse_plan(neighbours: list[set[int]], bits: float, limit: float) -> Plan 
             row |= star
             row.discard(vertex)
             row.discard(other)
-            heapq.heappush(heap, (len(row), other))
+            heapq.heappush(heap, len(row) * size + other)
     return Plan(list(order), nanoseconds, column_nanoseconds, entries)
 
 

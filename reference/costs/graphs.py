@@ -94,8 +94,8 @@ class TreeCosts:
         self.plan = self._plan(bits)
         octets = (self.plan.entries + n) * bits / 8
         an_edge = 3000 + 3 * multiplication(self._weight_bits, bits)
-        self.marginal_nanoseconds = round(self.plan.nanoseconds + n * an_edge + octets / 2)
-        self.pair_nanoseconds = round(self.plan.column_nanoseconds + n * (450 + multiplication(bits, bits)))
+        self.marginal_nanoseconds = round(self.plan.nanoseconds + n * an_edge + octets / 4)
+        self.pair_nanoseconds = round(self.plan.column_nanoseconds + n * (500 + 0.9 * multiplication(bits, bits)))
         require_affordable(self.marginal_nanoseconds, self._what)
         if octets > MAX_BYTES:
             raise TooLargeError(
