@@ -26,6 +26,10 @@ class Method:
         """Write the draws numbered from `first` into `out`; give up soon after `stop[0]` is set."""
         raise NotImplementedError
 
+    def likely_nanoseconds(self) -> float:
+        """As `nanoseconds`, for a caller that can afford a closer look at the instance."""
+        return self.nanoseconds
+
     def for_batch(self, size: int) -> "Method":
         """The method to use for a batch of this size."""
         return self

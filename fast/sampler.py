@@ -85,7 +85,7 @@ class Sampler:
     @property
     def nanoseconds(self) -> float:
         """A rough cost of one draw, from a formula and not from a clock."""
-        return self._method.representative().nanoseconds
+        return self._method.representative().likely_nanoseconds()
 
     @property
     def description(self) -> str:

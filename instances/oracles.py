@@ -1,6 +1,7 @@
 """Distributions that are known only by asking for the weight of one set at a time."""
 
 import math
+import uuid
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import cached_property
@@ -135,6 +136,7 @@ class Density(OracleInstance):
     type_name = "density"
     strongly_rayleigh: bool
     _function: Callable[[Subset], float]
+    _token: uuid.UUID
 
     def __init__(
         self,
@@ -149,6 +151,7 @@ class Density(OracleInstance):
         n = element_count(whole_number("n", n))
         start = as_subset(start, n)
         self._set(_function=log_weight, n=n, k=len(start), start=start, strongly_rayleigh=bool(strongly_rayleigh))
+        self._set(_token=uuid.uuid4())  # it follows the function into workers, where its address does not
         if self.log_weight(start) == -math.inf:
             raise InputError(f"start={start} has log_weight -inf: it must lie in the support")
 
@@ -168,7 +171,9 @@ class Density(OracleInstance):
         yield repr([self.n, self.start, *map(self.log_weight, [self.start, *around])]).encode()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Density) and self._function is other._function and super().__eq__(other)
+        if not isinstance(other, Density) or not super().__eq__(other):
+            return False
+        return self._token == other._token or self._function is other._function
 
     __hash__ = Instance.__hash__
 

@@ -144,6 +144,10 @@ class Wilson(Method):
     def least_steps(self) -> float:
         return least_steps(self._graph, self._arrays[0], self._arrays[1], self._degrees, self._roots[0])
 
+    def likely_nanoseconds(self) -> float:
+        """On a long thin graph the walk's steps grow as the square of its length."""
+        return max(self.nanoseconds, 4 * self.least_steps * self.step_nanoseconds)
+
     def fill(self, out: Array, key: Array, first: int, stop: Array) -> None:
         done = self.attempt(out, key, first, stop, 10**7 + 1000 * self.width)
         if done < len(out) and not stop[0]:

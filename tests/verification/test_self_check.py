@@ -116,3 +116,9 @@ def test_a_wrong_transfer_current(monkeypatch):
     current = TreeLaw._current
     monkeypatch.setattr(TreeLaw, "_current", lambda self, e, f: current(self, e, f) * (e == f))
     assert "exact-routes" in failed(iw.self_check(DIAMOND, rng=0))
+
+
+@pytest.mark.slow
+def test_a_long_path_ends():
+    path = iw.SpanningTrees.from_edges([(v, v + 1) for v in range(1000)])
+    assert iw.self_check(path, rng=0).verdict == "pass"

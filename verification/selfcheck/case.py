@@ -12,10 +12,11 @@ from ...reference import ExactLaw, Isotropic, UpDownWalk, isotropic
 from ..statistics.oracle import Oracle, as_floats, oracle_for
 from ..statistics.trial import Trial
 from ..study.mixing import as_matrix
-from ..study.small_law import SmallLaw
+from ..study.small_law import MOST_ELEMENTS, SmallLaw
 
 MOST_STATES = 130
 MOST_LISTED = 3000
+MAX_WALK_WORK = 3 * 10**7  # elements copied in listing every move of the exact walk
 TOLERANCE = 1e-6
 
 
@@ -84,7 +85,7 @@ class Case:
 
     @cached_property
     def small_law(self) -> SmallLaw:
-        applies(self.instance.k and len(self.weights) <= MOST_STATES)
+        applies(self.instance.k and self.instance.n <= MOST_ELEMENTS and len(self.weights) <= MOST_STATES)
         return SmallLaw(self.weights, self.instance.n)
 
     @cached_property
@@ -110,10 +111,17 @@ class Case:
         applies(self.instance.k is not None)
         return Sampler(self.instance, "up-down", tolerance=TOLERANCE)
 
+    @property
+    def is_walk_affordable(self) -> bool:
+        """Few states are not enough: each move copies k elements for each of the k that may leave."""
+        k = self.instance.k or 0
+        return len(self.weights) * (self.instance.n - k) * k * k <= MAX_WALK_WORK
+
     @cached_property
     def walk(self) -> UpDownWalk:
         """The exact walk with the compiled sampler's copies."""
         applies(len(self.weights) <= MOST_STATES)
+        applies(self.is_walk_affordable)
         return UpDownWalk(self.instance, self.sampler.copies.tolist())
 
     @cached_property

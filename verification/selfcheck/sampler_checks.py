@@ -121,7 +121,8 @@ def convergence(case: Case) -> float:
             words = f"after {steps} steps from {case.instance.set_name(states[index])}" + (
                 f" ({structure})" if structure else ""
             )
-            shares.append(_way_to_rejection(_judge(case, words, draw, oracle, 2000 + 100 * steps)))
+            nanoseconds = 2000 + 300 * (steps + case.instance.n)
+            shares.append(_way_to_rejection(_judge(case, words, draw, oracle, nanoseconds)))
             break
     return max(shares)
 
