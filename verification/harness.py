@@ -1,8 +1,11 @@
 """`verify`: judge a sampler on a family, an instance or a list of instances."""
 
 import math
+import time
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from hypothesis.strategies import SearchStrategy
@@ -10,16 +13,23 @@ from hypothesis.strategies import SearchStrategy
 from ..instances import InputError, Instance, Seed
 from ..instances.base import require_instance
 from ..instances.errors import brief, number_between, one_of, whole_number
-from .engine.campaign import Campaign, Progress, Settings, seed_from
+from .engine.campaign import LAST_CALL_SECONDS, Campaign, Progress, Settings, seed_from
+from .engine.cluster import DaskRunner
 from .engine.named import NamedSource
-from .engine.plans import FamilySearch, GivenInstances, Plan
-from .engine.runners import DaskRunner, LocalRunner, Runner
-from .engine.sources import FunctionSource, Source
+from .engine.plans import FEWEST_COVERED, FamilySearch, GivenInstances, Plan
+from .engine.runners import LocalRunner, Runner
+from .engine.sources import FunctionSource, Source, Unavailable
+from .engine.timings import first_call_timeout
 from .engine.verdict import judge
 from .report import Coverage, Finding, Report
+from .statistics.oracle import oracle_for
 
 DEFAULT_SECONDS = 55.0  # leaves the start and the report inside a minute
 DEFAULT_DRAWS = {False: 500_000, True: 10_000_000}  # one at a time, and in batches
+START_SECONDS = 1.5  # of starting workers and importing the sampler, which are not taken from the run's seconds
+REFERENCE_SHARE = 0.3  # of the run's seconds
+MOST_REFERENCE_SECONDS = 15.0  # for one instance
+FEWEST_REFERENCE_SECONDS = 0.25  # a small law's table takes far less, and should be had however short the run
 
 
 def given_instances(target: Any) -> list[Instance] | None:
@@ -35,51 +45,121 @@ def given_instances(target: Any) -> list[Instance] | None:
 
 
 def _runner(sampler: Any, jobs: int, client: Any, isolate: bool) -> Runner:
-    source = (
-        sampler
-        if isinstance(sampler, Source)
-        else NamedSource(sampler)
-        if isinstance(sampler, str)
-        else FunctionSource(sampler)
-    )
+    source: Source
+    if isinstance(sampler, Source):
+        source = sampler
+    elif isinstance(sampler, str):
+        source = NamedSource(sampler)
+    else:
+        source = FunctionSource(sampler)
     if client is not None:
         return DaskRunner(source, client)
-    return LocalRunner(source, jobs) if jobs > 1 or isolate else Runner(source)
+    return LocalRunner(source, jobs) if jobs > 1 or isolate or source.runs_elsewhere else Runner(source)
 
 
-def _report(campaign: Campaign, plan: Plan, subject: str, interrupted: bool) -> Report:
-    settings, findings = campaign.settings, list(campaign.findings.values())
-    coverage: list[Coverage]
-    if findings:
-        verdict, coverage, notes = "fail", [], []
-        if plan.unshrunk:
-            notes = ["Shrinking did not finish, so a smaller instance may show the fault too."]
-    else:
-        verdict, coverage, notes = judge(plan.probes, plan.needed, settings.alpha, settings.tolerance, plan.counts)
-    if interrupted:
-        verdict, notes = verdict if findings else "inconclusive", ["Interrupted: these are the results so far.", *notes]
-    elif campaign.met_time_cap:
+def _reference_seconds(seconds: float, instances: list[Instance] | None) -> float:
+    """The budget of each instance's reference. It reads no clock, so a seed gets the same references again."""
+    # A family's references are built as the search reaches them, and most are of small members.
+    count = 2 * FEWEST_COVERED if instances is None else len(instances)
+    return min(max(REFERENCE_SHARE * seconds / count, FEWEST_REFERENCE_SECONDS), MOST_REFERENCE_SECONDS)
+
+
+def _notes_on_the_run(campaign: Campaign, interrupted: bool) -> list[str]:
+    notes = []
+    if campaign.declined:
+        count = len(campaign.declined)
+        instance, reason = next(iter(campaign.declined.items()))
+        counted = "1 instance, which was" if count == 1 else f"{count} instances, which were"
+        notes.append(f"The sampler declined {counted} skipped. On {instance!r}: {reason.rstrip('.')}.")
+    if campaign.restarts:
+        times = "once" if campaign.restarts == 1 else f"{campaign.restarts} times"
+        notes.append(f"The sampler's process was killed {times}, and was asked again with the same seed.")
+    if campaign.met_time_cap and not interrupted:
         notes.append(
-            f"The time cap of {settings.seconds:g} s limited the run, so a rerun may take other draws; a draw "
+            f"The time cap of {campaign.settings.seconds:g} s limited the run, so a rerun may take other draws; a draw "
             "budget alone repeats exactly."
         )
-    laws = (probe.trial.oracle.law for probe in plan.probes if probe.trial)
-    notes += dict.fromkeys(f"Note: {note}." for law in laws if law for note in law.notes)
+    return notes
+
+
+def _notes_on_instances(campaign: Campaign, plan: Plan) -> list[str]:
+    """About the instances that the verdict rests on."""
+    if campaign.findings:
+        groups = [campaign.notes_on_faulty.get(finding.instance, ()) for finding in campaign.findings.values()]
+    else:
+        groups = [probe.trial.oracle.notes for probe in plan.accepted_probes if probe.trial]
+    return list(dict.fromkeys(f"Note: {note}." for group in groups for note in group))
+
+
+def _report(campaign: Campaign, plan: Plan, began: float, interrupted: bool) -> Report:
+    settings = campaign.settings
+    findings = list(campaign.findings.values())
+    coverage: list[Coverage] = []
+    if findings:
+        verdict = "fail"
+        notes = ["Shrinking did not finish, so a smaller instance may show the fault too."] if plan.unshrunk else []
+    else:
+        verdict, coverage, notes = judge(
+            plan.accepted_probes, plan.needed, settings.alpha, settings.tolerance, plan.counts
+        )
+    why_it_ended = "Interrupted: these are the results so far." if interrupted else campaign.broken_off
+    if why_it_ended:
+        verdict = "fail" if findings else "inconclusive"
+        notes = [why_it_ended, *notes]
     return Report(
-        verdict,
-        findings,
-        campaign.draws,
-        settings.seed,
-        settings.alpha,
-        settings.tolerance,
-        subject,
-        campaign.seconds,
-        coverage,
-        [],
-        notes[:8],
-        interrupted,
-        campaign.first_finding_at if findings else None,
+        verdict=verdict,
+        findings=findings,
+        draws=campaign.draws,
+        seed=settings.seed,
+        alpha=settings.alpha,
+        tolerance=settings.tolerance,
+        subject=campaign.runner.source.name,
+        seconds=time.monotonic() - began,
+        coverage=coverage,
+        notes=[*notes, *_notes_on_the_run(campaign, interrupted), *_notes_on_instances(campaign, plan)],
+        interrupted=interrupted,
+        draws_to_first_finding=campaign.first_finding_at if findings else None,
     )
+
+
+def _verify_by_statistics(
+    runner: Runner,
+    target: Any,
+    instances: list[Instance] | None,
+    settings: Settings,
+    has_default_draws: bool,
+    earlier: Sequence[Finding],
+    progress: Progress | None,
+) -> Report:
+    began = time.monotonic()
+    try:
+        runner.open(first_call_timeout(settings.timeout), settings.seconds + START_SECONDS + LAST_CALL_SECONDS)
+    except Unavailable as error:
+        return Report(
+            verdict="inconclusive",
+            findings=[],
+            draws=0,
+            seed=settings.seed,
+            alpha=settings.alpha,
+            tolerance=settings.tolerance,
+            subject=runner.source.name,
+            seconds=time.monotonic() - began,
+            notes=[str(error)],
+        )
+    if has_default_draws:
+        settings = replace(settings, draws=DEFAULT_DRAWS[runner.source.is_batch])
+    oracles = partial(oracle_for, seconds=_reference_seconds(settings.seconds, instances))
+    campaign = Campaign(runner, settings, progress, oracles, began=min(time.monotonic(), began + START_SECONDS))
+    plan: Plan
+    if instances is None:
+        plan = FamilySearch(campaign, earlier, target)
+    else:
+        plan = GivenInstances(campaign, earlier, instances)
+    try:
+        plan.run()
+    except KeyboardInterrupt:
+        return _report(campaign, plan, began, interrupted=True)
+    return _report(campaign, plan, began, interrupted=False)
 
 
 def verify(
@@ -102,14 +182,41 @@ def verify(
 ) -> Report:
     """Look for a fault in a sampler. A right one fails with probability at most `alpha`.
 
-    `sampler` is `f(instance, rng)`, `f(instance, rng, size)`, a `Command`, or a name as on the command line.
-    `target` is a family, an instance or a list of instances. `tolerance` is the total variation allowed to
-    an approximate sampler. `draws` and `seconds` bound the run; with neither, both have defaults. A call that
-    takes `timeout` seconds is a hang. `jobs` worker processes, or a Dask `client`, share the calls, and
-    `isolate` uses a worker even for one job, so that a native crash is a finding. `earlier` findings are
-    tried first. Ctrl-C ends the run with what it has found.
+    Parameters
+    ----------
+    sampler : callable, Command or str
+        `f(instance, rng)`, `f(instance, rng, size)` for a batch, a program, or a name as on the command line.
+    target : family, Instance or list of Instance
+        What to test on. A finding on a family is shrunk.
+    alpha : float
+        The chance of a false alarm in the whole run.
+    draws, seconds : int and float, optional
+        The budget. With neither, both have defaults. `seconds` bounds the whole call to within a few seconds.
+    tolerance : float
+        The total variation allowed to an approximate sampler.
+    rng : int or numpy.random.Generator, optional
+        The seed. Under a draw budget alone it repeats the run.
+    method : {"statistics", "trace"}
+        "trace" finds the law exactly, in this process: see `trace`.
+    source : {"numpy", "random"}, optional
+        With `method="trace"`, the kind of `rng` that the sampler takes.
+    timeout : float
+        The seconds after which a call is a hang. First calls, large instances and slow samplers get more.
+    jobs : int
+        How many worker processes share the calls.
+    client : distributed.Client, optional
+        A Dask cluster to share the calls.
+    isolate : bool
+        Use a worker even for one job, so that a native crash or hang is a finding.
+    earlier : sequence of Finding
+        Findings to try first.
+    progress : callable, optional
+        Called with what is going on and the share of the budget spent.
 
-    `method="trace"` finds the law exactly, in this process: see `trace`, which `source` belongs to.
+    Returns
+    -------
+    Report
+        The verdict, with the findings or what is ruled out. Ctrl-C ends the run with what it has found.
     """
     alpha, tolerance = (
         number_between("alpha", alpha, 0, 1),
@@ -119,28 +226,18 @@ def verify(
     most_draws = math.inf if draws is None else whole_number("draws", draws, 1)
     most_seconds = math.inf if seconds is None else number_between("seconds", seconds, 0, math.inf)
     one_of("method", method, ("statistics", "trace"))
+    has_default_budget = draws is None and seconds is None
+    if has_default_budget:
+        most_seconds = DEFAULT_SECONDS
     if method == "trace":
         from .trace.verdict import verify_by_tracing
 
         if jobs != 1 or client is not None:
             raise InputError("tracing runs in this process, so it takes neither jobs nor a Dask client")
-        most_seconds = DEFAULT_SECONDS if draws is None and seconds is None else most_seconds
         settings = Settings(0, tolerance, most_draws, most_seconds, timeout, seed)
         return verify_by_tracing(sampler, target, instances, source, settings, progress, isolate, earlier)
     if source is not None:
         raise InputError('source goes with method="trace" (--trace); otherwise rng is always a numpy Generator')
+    settings = Settings(alpha, tolerance, most_draws, most_seconds, timeout, seed)
     with closing(_runner(sampler, whole_number("jobs", jobs, 1), client, isolate)) as runner:
-        runner.open()
-        if draws is None and seconds is None:
-            most_draws, most_seconds = DEFAULT_DRAWS[runner.source.is_batch], DEFAULT_SECONDS
-        campaign = Campaign(runner, Settings(alpha, tolerance, most_draws, most_seconds, timeout, seed), progress)
-        plan = (
-            FamilySearch(campaign, earlier, target)
-            if instances is None
-            else GivenInstances(campaign, earlier, instances)
-        )
-        try:
-            plan.run()
-        except KeyboardInterrupt:
-            return _report(campaign, plan, runner.source.name, True)
-    return _report(campaign, plan, runner.source.name, False)
+        return _verify_by_statistics(runner, target, instances, settings, has_default_budget, earlier, progress)

@@ -35,5 +35,8 @@ def main() -> None:
     sys.set_int_max_str_digits(0)  # exact answers can be longer than Python prints by default
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job leaves no child behind
+    for name in ("SIGTERM", "SIGHUP"):  # a cancelled job or a closed terminal ends the run as Ctrl-C does
+        number = getattr(signal, name, None)
+        if number is not None and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, signal.default_int_handler)
     app()

@@ -7,6 +7,9 @@ import pytest
 from helpers import DIAMOND, ROOT
 
 import isowalk as iw
+from isowalk.verification.engine import timings
+
+EDGE = iw.SpanningTrees.from_edges([(0, 1)])
 
 
 def program(body):
@@ -40,11 +43,12 @@ def test_the_javascript_example_passes_alike_on_one_process_or_two():
         ),
         ("time.sleep(99)", "hang", "flushed"),
         ("while True: sys.stdout.write('7' * 9999)", "malformed", "bytes"),
-        ("while True: sys.stderr.write('7' * 9999)", "hang", "777"),
+        pytest.param("while True: sys.stderr.write('7' * 9999)", "hang", "777", marks=pytest.mark.slow),
     ],
 )
-def test_a_misbehaving_program_is_a_finding_and_leaves_nothing_behind(body, kind, words, tmp_path):
-    report = iw.verify(program(body), DIAMOND, timeout=2, rng=0)
+def test_a_misbehaving_program_is_a_finding_and_leaves_nothing_behind(body, kind, words, tmp_path, monkeypatch):
+    monkeypatch.setattr(timings, "LONGEST_WARM_UP", 0)
+    report = iw.verify(program(body), DIAMOND, timeout=1 if kind == "hang" else 15, rng=0)
     assert report.findings[0].kind == kind
     assert words in str(report)
     left = [
@@ -53,6 +57,36 @@ def test_a_misbehaving_program_is_a_finding_and_leaves_nothing_behind(body, kind
         if p.info["cwd"] == str(tmp_path) and {"program.py", "import time; time.sleep(99)"} & set(p.info["cmdline"])
     ]
     assert not psutil.wait_procs(left, timeout=2)[1]
+
+
+def test_a_program_that_is_killed_once_is_asked_again():
+    body = "os.path.exists('mark') or (open('mark', 'w'), os.kill(os.getpid(), 9)); "
+    body += "print('0\\n' * size, end='', flush=True)"
+    report = iw.verify(program(body), EDGE, draws=600, rng=0)
+    assert report.verdict == "pass"
+    assert "killed once" in report.notes[0]
+
+
+def test_a_slow_program_is_no_hang():
+    command = program("time.sleep(0.01 * size); print('0\\n' * size, end='', flush=True)")
+    assert not iw.verify(command, EDGE, draws=4 + 2 * 64, timeout=0.3, rng=0).findings
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments"),
+    [
+        (r"C:\tools\new.exe .\trees.js", [r"C:\tools\new.exe", r".\trees.js"]),
+        (
+            r'"C:\Program Files\R\Rscript.exe" \\host\O\'Brien#1',
+            [r"C:\Program Files\R\Rscript.exe", r"\\host\O\'Brien#1"],
+        ),
+        (r'run "say \"hi\"" "a b\\" ""', ["run", 'say "hi"', "a b\\", ""]),
+    ],
+)
+def test_a_command_is_split_as_windows_splits_it(monkeypatch, text, arguments):
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert iw.Command(text).arguments == arguments
+    assert iw.Command(iw.Command(arguments).name).arguments == arguments
 
 
 def test_a_program_that_does_not_exist_is_bad_usage():

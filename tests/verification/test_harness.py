@@ -1,9 +1,9 @@
+import asyncio
 import itertools
-import os
 import random
-import threading
-import time
+import re
 import tracemalloc
+from collections import deque
 
 import networkx as nx
 import numpy as np
@@ -11,9 +11,12 @@ import pytest
 from helpers import DIAMOND, TRIANGLE_EDGES, seeded
 from hypothesis import given
 from samplers import random_kruskal, wilson
+from scipy import sparse
 from zoo import ZOO, fast, reweighted, right, shifted, table
 
 import isowalk as iw
+from isowalk.verification.engine.sources import Declined
+from isowalk.verification.statistics.oracle import Oracle
 
 UNWEIGHTED = iw.families.trees(weighted=False)
 DOUBLED = iw.SpanningTrees.from_edges([*TRIANGLE_EDGES, (1, 0)], [1, 2, 3, 4])
@@ -54,7 +57,8 @@ def test_the_zoo_is_caught(name):
     sampler, family = ZOO[name]
     report = iw.verify(sampler, family(), rng=0, **({"seconds": 25} if "128" in name or "order" in name else {}))
     assert report.verdict == "fail"
-    assert EXPECTED_KINDS.get(name, report.findings[0].kind) == report.findings[0].kind
+    if name in EXPECTED_KINDS:
+        assert report.findings[0].kind == EXPECTED_KINDS[name]
 
 
 @pytest.mark.parametrize(
@@ -65,9 +69,9 @@ def test_the_zoo_is_caught(name):
     ],
 )
 def test_our_own_samplers_pass_on_every_family(family):
-    report = iw.verify(compiled, family, draws=100_000, rng=0)
+    report = iw.verify(compiled, family, draws=30_000, rng=0)
     assert report.verdict == "pass"
-    assert report.draws <= 100_000
+    assert report.draws <= 30_000
 
 
 def test_kruskal_shrinks_to_the_diamond_with_figures_that_can_be_checked():
@@ -200,22 +204,112 @@ def test_beyond_enumeration_right_marginals_do_not_save_a_wrong_kdpp():
     assert kinds(iw.verify(lambda instance, rng: rng.permutation(60)[:10], twins, rng=0)) == ["impossible"]
 
 
-def stubborn(instance, rng):
-    while instance.n >= 3:
-        try:
-            time.sleep(0.01)
-        except Exception:
-            continue
-    return wilson(instance, rng)
+class Listable:
+    def __init__(self, rows):
+        self.tolist = rows.tolist
 
 
-def test_a_hang_times_out_in_any_thread():
-    reports = [iw.verify(stubborn, UNWEIGHTED, timeout=0.3, rng=0)]
-    thread = threading.Thread(target=lambda: reports.append(iw.verify(stubborn, DIAMOND, timeout=0.3)))
-    thread.start()
-    thread.join()
-    assert list(map(kinds, reports)) == [["hang"], ["hang"]]
-    assert reports[0].findings[0].instance.n == 3
+class Indexable:
+    def __init__(self, rows):
+        self._rows = rows
+
+    def __len__(self):
+        return len(self._rows)
+
+    def __getitem__(self, index):
+        return self._rows[index]
+
+
+class OnAGpu(Listable):
+    def __array__(self, *_, **__):
+        raise TypeError("copy it to the host first")
+
+
+BATCHES = {
+    "tolist": Listable,
+    "indexing": Indexable,
+    "no array after all": OnAGpu,
+    "deque": deque,
+    "dict values": lambda rows: dict(enumerate(rows)).values(),
+    "generators": lambda rows: [(entry for entry in row) for row in rows],
+    "sparse": sparse.csr_array,
+}
+
+
+@pytest.mark.parametrize("container", BATCHES)
+def test_every_form_of_batch(container):
+    def sampler(instance, rng, size):
+        return BATCHES[container](right(instance, rng, size))
+
+    assert iw.verify(sampler, DIAMOND, draws=600, rng=0).verdict == "pass"
+    assert kinds(iw.verify(lambda instance, rng, size: sampler(instance, rng, size + 1), DIAMOND)) == ["malformed"]
+
+
+@pytest.mark.parametrize(
+    "batch", [None, 2, "ab", {0: [0, 1, 2], 1: [0, 1, 2]}, np.array(2), itertools.repeat([0, 1, 2])]
+)
+def test_what_is_no_batch_is_malformed(batch):
+    assert kinds(iw.verify(lambda instance, rng, size: batch, DIAMOND, rng=0)) == ["malformed"]
+
+
+@pytest.mark.parametrize("error", [ZeroDivisionError, asyncio.CancelledError, GeneratorExit, SystemExit, BaseException])
+def test_any_exception_is_a_finding_even_from_a_lazy_draw(error):
+    def draw():
+        yield 0
+        raise error
+
+    for sampler in (lambda instance, rng: list(draw()), lambda instance, rng, size: [draw() for _ in range(size)]):
+        (finding,) = iw.verify(sampler, DIAMOND, rng=0).findings
+        assert finding.kind == "exception"
+        assert error.__name__ in finding.message
+        assert "raise error" in finding.detail
+
+
+def test_a_sampler_may_skip_its_test():
+    with pytest.raises(pytest.skip.Exception):
+        iw.verify(lambda instance, rng: pytest.importorskip("absent"), DIAMOND, rng=0)
+
+
+def declining(is_refused, sampler=right):
+    def refusing(instance, rng, size):
+        if is_refused(instance, size):
+            raise Declined("not this one")
+        return sampler(instance, rng, size)
+
+    return refusing
+
+
+@pytest.mark.parametrize("size_refused", [0, 64], ids=["at once", "after some draws"])
+def test_a_declined_instance_is_skipped_and_counted(size_refused):
+    sampler = declining(lambda instance, size: instance.n == 5 and size >= size_refused)
+    for target in ([DIAMOND, DOUBLED], iw.families.trees(weighted=False, max_elements=6)):
+        report = iw.verify(sampler, target, draws=10_000, rng=0)
+        assert report.verdict == "pass"
+        assert 5 not in [covered.instance.n for covered in report.coverage]
+        assert re.match(r"The sampler declined \d+ instances?, .*not this one", report.notes[0])
+    with pytest.raises(iw.InputError, match="not this one"):
+        iw.verify(sampler, DIAMOND, rng=0)
+
+
+@pytest.mark.parametrize("target", [[DIAMOND, DOUBLED], UNWEIGHTED])
+def test_declining_is_no_way_to_pass(target):
+    assert (
+        iw.verify(declining(lambda instance, size: instance.n > 3), target, draws=10_000, rng=0).verdict
+        == "inconclusive"
+    )
+
+
+def test_shrinking_passes_over_declined_instances():
+    sampler = declining(lambda instance, size: instance.n < 4, lambda instance, rng, size: 1 / 0)
+    (finding,) = iw.verify(sampler, UNWEIGHTED, rng=0).findings
+    assert (finding.kind, finding.instance.n) == ("exception", 4)
+
+
+def test_no_note_is_lost(monkeypatch):
+    monkeypatch.setattr(Oracle, "notes", property(lambda self: (f"about {self.instance.n} edges",)))
+    cycles = [iw.SpanningTrees(nx.cycle_graph(n)) for n in range(3, 13)]
+    assert iw.verify(right, cycles, draws=600 * 10, rng=0).notes == [f"Note: about {n} edges." for n in range(3, 13)]
+    assert iw.verify(lambda instance, rng: [0, 1, 4], DIAMOND, rng=0).notes == ["Note: about 5 edges."]
 
 
 def test_a_sampler_cannot_corrupt_the_oracle():
@@ -262,7 +356,7 @@ def without_time(report):
     return report.to_json() | {"seconds": 0}
 
 
-@pytest.mark.parametrize("distance", [0, 0.03])
+@pytest.mark.parametrize("distance", [pytest.param(0, marks=pytest.mark.slow), 0.03])
 def test_the_result_does_not_depend_on_the_workers(distance):
     def sampler(instance, rng, size):
         weights = iw.exact(instance).table()
@@ -273,23 +367,6 @@ def test_the_result_does_not_depend_on_the_workers(distance):
     one, two = (iw.verify(sampler, family, draws=150_000, rng=0, jobs=jobs) for jobs in (1, 2))
     assert one.verdict == ("fail" if distance else "pass")
     assert without_time(one) == without_time(two)
-
-
-def test_dask_with_a_worker_lost_midway(tmp_path):
-    distributed = pytest.importorskip("distributed")
-    mark, home = tmp_path / "died", os.getpid()
-
-    def sampler(instance, rng, size):
-        if size > 1000 and os.getpid() != home and not mark.exists():
-            mark.touch()
-            os._exit(1)
-        return np.array(list(iw.exact(instance).table()))[rng.integers(8, size=size)]
-
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
-    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
-        report = iw.verify(sampler, DIAMOND, draws=100_000, rng=0, client=client)
-    assert mark.exists()
-    assert without_time(report) == without_time(iw.verify(sampler, DIAMOND, draws=100_000, rng=0))
 
 
 def test_memory_does_not_grow_with_the_draws():

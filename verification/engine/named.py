@@ -10,7 +10,7 @@ from typing import Any
 
 from ...instances import InputError
 from ..adapters import ADAPTERS, find_adapter
-from .sources import FunctionSource, Reply, Request, Source
+from .sources import FunctionSource, Reply, Request, Source, ends_the_run
 
 
 def _module(place: str) -> Any:
@@ -37,7 +37,9 @@ def load(name: str) -> Any:
         )
     try:
         return reduce(getattr, attribute.split("."), _module(place))
-    except (Exception, SystemExit) as error:
+    except BaseException as error:
+        if ends_the_run(error):
+            raise
         raise InputError(f"cannot load {name}: {type(error).__name__}: {error}") from None
 
 

@@ -10,12 +10,14 @@ from ..families.simpler import complexity
 from ..report import KINDS, Finding
 from ..statistics.events import Event
 from .campaign import Campaign
+from .global_generators import own_turn
 from .probe import Probe
 from .search import FIRST_DEPTH, SUSPECT, Search
 from .shrinking import shrink
+from .sources import Declined
+from .timings import OPENING_DRAWS, OPENING_REQUESTS
 
 POOL = 120
-OPENING_DRAWS = 2
 OPENING_SHARE = 0.2
 SHARE_AFTER_A_FINDING = 0.55
 SLOW_KINDS = ("hang", "crash")  # each costs seconds to meet again
@@ -31,18 +33,30 @@ class Plan:
     """After `run`, however it ended, `probes` hold the draws that a pass would rest on."""
 
     probes: list[Probe]
-    needed: int  # how many instances a pass must cover
 
     def __init__(self, campaign: Campaign, earlier: Sequence[Finding]) -> None:
         self._campaign, self._earlier = campaign, earlier
-        self.probes, self.needed = [], 1
+        self.probes = []
         self.unshrunk: set[str] = set()
 
     def run(self) -> None:
         raise NotImplementedError
 
+    @property
+    def needed(self) -> int:
+        """How many instances a pass must cover."""
+        raise NotImplementedError
+
     def counts(self, probe: Probe) -> bool:
         return True
+
+    def _accepted(self, instances: Sequence[Instance]) -> list[Instance]:
+        return [instance for instance in instances if instance not in self._campaign.declined]
+
+    @property
+    def accepted_probes(self) -> list[Probe]:
+        """Without those on instances that the sampler declined, even if it did so only after some draws."""
+        return [probe for probe in self.probes if probe.instance not in self._campaign.declined]
 
     def _open(self, instances: Sequence[Instance]) -> set[Instance]:
         """A few draws on each, the smallest first, to find gross faults and time the sampler. Returns the faulty."""
@@ -64,31 +78,53 @@ class GivenInstances(Plan):
 
     def __init__(self, campaign: Campaign, earlier: Sequence[Finding], instances: Sequence[Instance]) -> None:
         super().__init__(campaign, earlier)
-        self._instances, self.needed = instances, len(instances)
+        self._instances = instances
+
+    @property
+    def needed(self) -> int:
+        return max(len(self._accepted(self._instances)), 1)
 
     def run(self) -> None:
         campaign, known = self._campaign, {finding.instance: finding for finding in self._earlier}
         campaign.stage = "testing"
-        self._open(self._instances)
+        for _ in range(OPENING_REQUESTS):  # all before the draws are shared out, so that each gets its share
+            if not campaign.findings:
+                self._open(self._instances)
         alpha = campaign.settings.alpha / len(self._instances)
-        ordered = sorted(self._instances, key=lambda instance: instance not in known)
+        ordered = sorted(self._accepted(self._instances), key=lambda instance: instance not in known)
         self.probes = [campaign.probe(instance, alpha, _focus(known.get(instance))) for instance in ordered]
-        each = campaign.draws_left / len(self.probes)
+        each = campaign.draws_left / max(len(self.probes), 1)
         target = math.inf if len(self.probes) == 1 else FIRST_DEPTH
-        while not campaign.findings and not campaign.is_spent and self.probes[-1].draws < each - 1:
-            if (hit := campaign.pull([(probe, min(target, each)) for probe in self.probes])) and hit.finding:
+        while not campaign.findings and not campaign.is_spent:
+            if all(probe.draws >= each - 1 for probe in self.accepted_probes):
+                break
+            hit = campaign.pull([(probe, min(target, each)) for probe in self.probes])
+            if hit and hit.finding:
                 campaign.findings[hit.finding.kind] = hit.finding
             target *= 2
+        if len(self._instances) == 1 and campaign.declined:
+            raise Declined(campaign.declined[self._instances[0]])
 
 
 class FamilySearch(Plan):
     def __init__(self, campaign: Campaign, earlier: Sequence[Finding], family: Any) -> None:
         super().__init__(campaign, earlier)
         self._family, self._recipe = family, recipe_of(family)
-        self._has_only_trivial_members = False
+        self._pool: list[Instance] = []
+
+    def _varied_members(self) -> int | None:
+        """In a small family, how many members may have more than one outcome, which are those that count."""
+        if not 0 < len(self._pool) < 4 * FEWEST_COVERED:
+            return None
+        return len(set(self._accepted(self._pool)) - self._campaign.with_one_outcome)
+
+    @property
+    def needed(self) -> int:
+        varied = self._varied_members()
+        return FEWEST_COVERED if varied is None else min(FEWEST_COVERED, max(varied, 1))
 
     def counts(self, probe: Probe) -> bool:
-        return self._has_only_trivial_members or not probe.has_one_outcome
+        return self._varied_members() == 0 or not probe.has_one_outcome
 
     def _retry_earlier(self) -> Finding | None:
         campaign = self._campaign
@@ -106,22 +142,23 @@ class FamilySearch(Plan):
             campaign.findings[finding.kind] = finding
             return
         spent = max(campaign.draws / campaign.settings.draws, campaign.seconds / campaign.settings.seconds)
-        self._pool = pool = members(self._family, POOL, campaign.settings.seed)
+        with own_turn(campaign.seconds_left / 2):  # Hypothesis seeds and resets the global generators too
+            pool = members(self._family, POOL, campaign.settings.seed)
+        self._pool = pool
+        if not self._earlier:
+            campaign.begin_shares()
         campaign.allow(spent * bool(self._earlier) + OPENING_SHARE)
         faulty = self._open(pool)
         for kind in list(campaign.findings):
             self._shrink(kind)
-        search = Search(campaign, [instance for instance in pool if instance not in faulty])
-        self.probes, self.needed = search.probes, min(FEWEST_COVERED, len(pool))
+        search = Search(campaign, [instance for instance in self._accepted(pool) if instance not in faulty])
+        self.probes = search.probes
         # An exception on some corner case must not hide a bias everywhere else, so the search goes on after one.
         while all(found.is_hard and found.kind not in SLOW_KINDS for found in campaign.findings.values()):
             if not (finding := self._next_finding(search)):
                 break
             campaign.findings[finding.kind] = finding
             self._shrink(finding.kind)
-        if len(pool) < 4 * FEWEST_COVERED:
-            varied = sum(not campaign.oracle_for(instance).has_one_outcome for instance in pool)
-            self._has_only_trivial_members, self.needed = not varied, min(self.needed, max(varied, 1))
 
     def _next_finding(self, search: Search) -> Finding | None:
         campaign = self._campaign
@@ -136,6 +173,5 @@ class FamilySearch(Plan):
     def _shrink(self, kind: str) -> None:
         self._campaign.allow(1)
         self.unshrunk.add(kind)
-        shrink(self._campaign, kind, self._pool, self._recipe.admits if self._recipe else None)
-        if not self._campaign.is_spent:
+        if shrink(self._campaign, kind, self._pool, self._recipe.admits if self._recipe else None):
             self.unshrunk.remove(kind)

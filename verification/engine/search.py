@@ -64,13 +64,15 @@ class Search:
                 break
             target *= 3
         campaign.stage = stage
-        if finding or not campaign.is_spent or fresh.draws >= suspect.draws:
+        is_cut_short = campaign.is_spent or fresh.instance in campaign.declined
+        if finding or not is_cut_short or fresh.draws >= suspect.draws:
             self.probes[self.probes.index(suspect)] = fresh
             fresh.threshold, fresh.generation = math.inf, suspect.generation + 1
         return finding
 
     def _follow_up(self, probes: list[Probe]) -> Finding | None:
         suspects = [probe for probe in probes if not probe.finding and probe.score > SUSPECT]
+        suspects = [probe for probe in suspects if probe.instance not in self._campaign.declined]
         for suspect in sorted(suspects, key=lambda probe: complexity(probe.instance)):
             if not self._campaign.is_spent and (finding := self.confirm(suspect)):
                 return finding
@@ -78,7 +80,8 @@ class Search:
 
     def worst(self) -> Probe | None:
         tried = (probe for probe in self.probes if probe.draws and not probe.finding and not probe.has_one_outcome)
-        return max(tried, key=_suspicion, default=None)
+        accepted = (probe for probe in tried if probe.instance not in self._campaign.declined)
+        return max(accepted, key=_suspicion, default=None)
 
     def _chase(self, draws: float) -> Finding | None:
         """Move draws to whichever instance looks worst, for as long as it does."""

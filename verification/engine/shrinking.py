@@ -1,16 +1,17 @@
 """Making a finding's instance small, without leaving the family."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 
 from ...instances import Instance
 from ..families.simpler import complexity, simpler
 from ..report import Finding
 from .campaign import Campaign
 from .search import FIRST_DEPTH, Search
+from .timings import first_call_timeout
 
 ALIKE = {"bias": ("bias", "missing"), "missing": ("bias", "missing")}
 MOST_CANDIDATES = 24
-QUICK_TIMEOUT = 1.0
 Admits = Callable[[Instance], bool] | None  # None where only the pool is known to lie in the family
 
 
@@ -40,30 +41,42 @@ def _steps(campaign: Campaign, finding: Finding, pool: Sequence[Instance], admit
     while not campaign.is_spent:
         most = MOST_CANDIDATES * (4 if finding.is_hard else 1)
         fresh = [other for other in candidates(finding.instance, pool, admits, most) if other not in cleared]
+        fresh = [other for other in fresh if other not in campaign.declined]
         if finding.is_hard:
             smaller = _same_hard_fault(campaign, finding, fresh)
         else:
-            fresh = [other for other in fresh if not campaign.oracle_for(other).has_one_outcome]
+            in_time = takewhile(lambda _: not campaign.is_spent, fresh)  # each needs its reference built
+            fresh = [other for other in in_time if not campaign.oracle_for(other).has_one_outcome]
             kinds = ALIKE.get(finding.kind, (finding.kind,))
             smaller = Search(campaign, fresh, kinds).run(max(2 * finding.draws, 4 * FIRST_DEPTH))
         if smaller is None:
             return
         if finding.is_hard:
             cleared |= set(fresh[: fresh.index(smaller.instance)])
-        yield (finding := smaller)
+        finding = smaller
+        yield finding
 
 
-def shrink(campaign: Campaign, kind: str, pool: Sequence[Instance], admits: Admits) -> None:
-    """Replace the campaign's finding of this kind by ever smaller ones, each confirmed in its own right."""
+def shrink(campaign: Campaign, kind: str, pool: Sequence[Instance], admits: Admits) -> bool:
+    """Replace the campaign's finding of this kind by ever smaller ones, each confirmed in its own right.
+
+    Returns whether there was budget enough to finish.
+    """
     campaign.stage = "shrinking"
     finding = campaign.findings[kind]
     if kind != "hang":
         for smaller in _steps(campaign, finding, pool, admits):
             campaign.findings[kind] = smaller
-        return
+        return not campaign.is_spent
+    if campaign.seconds_left < first_call_timeout(campaign.settings.timeout):
+        return False
     # Waiting out every candidate would take too long, so only the last gets the full timeout.
-    campaign.timeout = min(campaign.timeout, QUICK_TIMEOUT)
-    quick = list(_steps(campaign, finding, pool, admits))
-    campaign.timeout = campaign.settings.timeout
-    if quick and (confirmed := _same_hard_fault(campaign, quick[-1], [quick[-1].instance])):
+    campaign.is_hasty = True
+    hints = list(_steps(campaign, finding, pool, admits))
+    campaign.is_hasty = False
+    if not hints:
+        return not campaign.is_spent
+    confirmed = _same_hard_fault(campaign, hints[-1], [hints[-1].instance])
+    if confirmed:
         campaign.findings[kind] = confirmed
+    return confirmed is not None and not campaign.is_spent

@@ -2,21 +2,26 @@
 
 import copy
 import inspect
-import random
+import math
+import sys
+import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...instances import InputError, Instance
 from ...instances.errors import brief
+from .batches import draw_count, listed_draws
 from .draws import Decoder, Draws, snapshot
+from .global_generators import is_numba_loaded, numba_seeded, own_turn, python_and_numpy_seeded
 from .watchdog import Overdue, Watchdog
+
+WAITING_SHARE = 0.1  # of the time left, for other threads to be done with the global generators
 
 
 class NotSupported(InputError):
@@ -27,26 +32,43 @@ class Declined(NotSupported):
     """A library refuses this one instance on purpose. In a family the run goes on without it."""
 
 
+class Unavailable(Exception):
+    """The sampler could not be got ready, though nothing shows that it is at fault. The run is inconclusive."""
+
+
 @dataclass(frozen=True)
 class Request:
+    """Times are in seconds from now, since a worker's clock may differ from ours."""
+
     instance: Instance
     size: int
     entropy: tuple[int, ...]
     timeout: float  # for one call, after which it counts as a hang
-    seconds_left: float  # of the whole run
-    seconds_a_draw: float = 0.0  # as seen so far on this instance
+    seconds_left: float  # in which calls may begin
+    cutoff: float = math.inf  # when the run must end, even in the middle of a call
+
+    def after(self, seconds: float) -> "Request":
+        """The same request, having waited this long."""
+        return replace(self, seconds_left=self.seconds_left - seconds, cutoff=self.cutoff - seconds)
 
 
 @dataclass(frozen=True)
 class Reply:
-    """`fault` is a finding's kind, or "late" if the run's time ran out first."""
+    """`fault` is a finding's kind, or one of these, which are not the sampler's fault.
 
-    draws: Draws | None = None
+    "late": no call could begin in time. "unanswered": the run had to end during a call.
+    "lost": the workers went away. "declined": see `Declined`.
+    """
+
+    draws: Draws | None = None  # fewer than asked for, if time ran out between two calls
     fault: str = ""
     message: str = ""
     detail: str = ""
     calls: int = 0  # draws taken, where they are not returned
     seconds: float = 0.0
+    longest_call: float = 0.0
+    exit_status: int | None = None  # of a process that died; below 0 for a signal
+    restarts: int = 0  # of a process that was killed while it had this request
 
 
 class Source:
@@ -66,18 +88,33 @@ class Source:
     def close(self) -> None:
         pass
 
-    def allowance(self, request: Request) -> tuple[float, bool]:
-        """How long one call may take, and whether a longer one is a hang rather than the end of the run."""
-        patience = request.timeout * max(1, request.instance.n / 50)
-        if self.is_batch:
-            patience += 20 * request.size * request.seconds_a_draw
-        most = request.seconds_left + request.timeout + 1
-        return min(patience, most), patience <= most
 
-    def overdue(self, request: Request, detail: str = "") -> Reply:
-        seconds, is_hang = self.allowance(request)
-        message = f"the sampler gave no answer within {seconds:.3g} s; if it is only slow, raise the timeout"
-        return Reply(fault="hang" if is_hang else "late", message=message, detail=detail)
+def overdue_reply(request: Request, waited: float, detail: str = "") -> Reply:
+    """For a call that was given up after `waited` seconds."""
+    if waited < request.timeout:
+        return Reply(fault="unanswered", detail=detail)
+    message = f"the sampler gave no answer within {request.timeout:.3g} s; if it is only slow, raise the timeout"
+    return Reply(fault="hang", message=message, detail=detail)
+
+
+def loaded_within(seconds: float, name: str, load: Callable[[], Any]) -> Any:
+    """Run the user's imports. One that blocks is no finding, since there is no instance to show it on."""
+    watchdog = Watchdog(seconds)
+
+    def watched() -> Any:
+        with watchdog:
+            return load()
+
+    try:
+        return watchdog.supervise(watched)
+    except Overdue:
+        raise still_loading(name, seconds) from None
+
+
+def still_loading(name: str, seconds: float) -> Unavailable:
+    return Unavailable(
+        f"{name} was still being imported after {seconds:.3g} s. If it is only slow, raise the timeout or the seconds."
+    )
 
 
 def takes_size(function: Callable[..., Any]) -> bool | str:
@@ -96,26 +133,24 @@ def takes_size(function: Callable[..., Any]) -> bool | str:
     raise InputError(f"the sampler must be f(instance, rng) or f(instance, rng, size), not f{signature}")
 
 
-@contextmanager
-def _global_generators_seeded(seeds: np.random.SeedSequence) -> Iterator[None]:
-    """For samplers that use `random` or `np.random`: fresh, repeatable streams, and the caller's left alone."""
-    saved = random.getstate(), np.random.get_state()
-    words = seeds.generate_state(8)
-    random.seed(words[:4].tobytes())
-    np.random.seed(words[4:])
-    try:
-        yield
-    finally:
-        random.setstate(saved[0])
-        np.random.set_state(saved[1])
+def _is_plumbing(filename: str) -> bool:
+    """Whether a frame is the harness's, a thread's or generated, and so of no use in a finding."""
+    is_ours = Path(filename).parent == Path(__file__).parent
+    return is_ours or filename == threading.__file__ or filename.startswith("<class")
 
 
 def _own_frames(error: BaseException) -> str:
-    frames = [
-        frame for frame in traceback.extract_tb(error.__traceback__)[1:] if not frame.filename.endswith("watchdog.py")
-    ]
-    shown = [frame for frame in frames if frame.filename != __file__ and not frame.filename.startswith("<class")]
+    elsewhere = error.stack if isinstance(error, Overdue) else None
+    frames = elsewhere or traceback.extract_tb(error.__traceback__)
+    shown = [frame for frame in frames if not _is_plumbing(frame.filename)]
     return "\n".join(f"{frame.filename}:{frame.lineno}: {frame.line}" for frame in shown[-3:])[-3000:]
+
+
+def ends_the_run(error: BaseException) -> bool:
+    """Whether this is a word to whoever runs isowalk, and not a fault. Any other exception is, of whatever class."""
+    pytest = sys.modules.get("pytest")
+    is_skip = pytest is not None and isinstance(error, pytest.skip.Exception)
+    return is_skip or isinstance(error, KeyboardInterrupt | NotSupported | Overdue)
 
 
 def exception_words(error: BaseException) -> str:
@@ -126,80 +161,117 @@ def function_name(function: Any) -> str:
     return str(getattr(function, "__qualname__", None) or brief(function, 60))
 
 
+class _Calls:
+    """The calls that answer one request, and how far they have come."""
+
+    def __init__(self, request: Request) -> None:
+        now = time.monotonic()
+        self.request = request
+        self.watchdog = Watchdog(request.timeout, now + request.cutoff)
+        self.deadline = now + request.seconds_left
+        self.taken: list[Any] = []
+        self.longest = 0.0
+
+    def one_at_a_time(self, function: Callable[..., Any], instance: Instance, rng: np.random.Generator) -> list[Any]:
+        # Local names, since this loop is most of the harness's cost for each draw.
+        clock = time.monotonic
+        watchdog = self.watchdog
+        deadline = self.deadline
+        taken = self.taken
+        longest = 0.0
+        started = clock()
+        for _ in range(self.request.size):
+            watchdog.started = started
+            taken.append(snapshot(function(instance, rng)))
+            now = clock()
+            if now - started > longest:
+                longest = now - started
+            if now > deadline:
+                break
+            started = now
+        self.longest = longest
+        return taken
+
+    def failed(self, error: BaseException) -> Reply:
+        if self.watchdog.waited is not None:  # whatever the sampler made of being interrupted
+            return overdue_reply(self.request, self.watchdog.waited, _own_frames(error))
+        if isinstance(error, Declined):
+            return Reply(fault="declined", message=str(error))
+        if ends_the_run(error):
+            raise error
+        calls = len(self.taken) + 1
+        return Reply(fault="exception", message=exception_words(error), detail=_own_frames(error), calls=calls)
+
+
 class FunctionSource(Source):
     def __init__(self, function: Callable[..., Any], name: str | None = None) -> None:
         if not callable(function):
             raise InputError(f"sampler={brief(function)} must be a function f(instance, rng) or f(instance, rng, size)")
-        self.function, self.name = function, name or function_name(function)
+        self.function = function
+        self.name = name or function_name(function)
         self._size_form = takes_size(function)
         self.is_batch = bool(self._size_form)
         # The sampler gets its own copy of each instance, and the same one every time, so it may cache by identity.
         self._copies: dict[Instance, tuple[Instance, Decoder]] = {}
 
     def _batch(self, instance: Instance, rng: Any, size: int) -> Any:
-        batch = (
-            self.function(instance, rng, size=size)
-            if self._size_form == "keyword"
-            else self.function(instance, rng, size)
-        )
-        if isinstance(batch, Iterator):
-            return list(map(snapshot, islice(batch, size + 1)))
-        return np.asarray(batch) if hasattr(batch, "__array__") else batch
+        if self._size_form == "keyword":
+            return listed_draws(self.function(instance, rng, size=size), size)
+        return listed_draws(self.function(instance, rng, size), size)
 
     def call_once(self, instance: Instance, rng: Any) -> Any:
         (draw,) = self._batch(instance, rng, 1) if self.is_batch else [self.function(instance, rng)]
         return snapshot(draw)
 
-    def _call(
-        self,
-        instance: Instance,
-        rng: np.random.Generator,
-        request: Request,
-        watchdog: Watchdog,
-        taken: list[Any],
-    ) -> Any:
-        function, clock = self.function, time.monotonic
-        if self.is_batch:
-            return self._batch(instance, rng, request.size)
-        deadline = clock() + request.seconds_left
-        for _ in range(request.size):
-            watchdog.started = now = clock()
-            if now > deadline:
-                break
-            taken.append(snapshot(function(instance, rng)))
-        return taken
+    def _call(self, calls: _Calls, seeds: np.random.SeedSequence) -> Reply:
+        request = calls.request
+        instance, decoder = self._copies[request.instance]
+        rng = np.random.default_rng(seeds)
+        with numba_seeded(request.entropy):
+            began = time.monotonic()
+            try:
+                with calls.watchdog:
+                    if self.is_batch:
+                        draws = self._batch(instance, rng, request.size)
+                        calls.longest = time.monotonic() - began
+                    else:
+                        draws = calls.one_at_a_time(self.function, instance, rng)
+            except BaseException as error:
+                return calls.failed(error)
+        if calls.watchdog.waited is not None:  # the sampler swallowed the interruption, which may have spoilt a draw
+            return overdue_reply(request, calls.watchdog.waited)
+        count = draw_count(draws)
+        if self.is_batch and count != request.size:
+            got = brief(draws) if count is None else f"{count:,}"
+            message = f"asked for a batch of {request.size:,} draws, the sampler returned {got}"
+            return Reply(fault="malformed", message=message, calls=1)
+        return Reply(decoder.decode(draws), seconds=time.monotonic() - began, longest_call=calls.longest)
+
+    def _seeded_answer(self, request: Request) -> Reply:
+        own_seeds, global_seeds = np.random.SeedSequence(request.entropy).spawn(2)
+        calls = _Calls(request)
+        with (
+            own_turn(WAITING_SHARE * request.seconds_left, lambda: calls.watchdog.started) as is_alone,
+            python_and_numpy_seeded(global_seeds, is_alone),
+        ):
+            if time.monotonic() > calls.deadline:
+                return Reply(fault="late")
+            try:
+                return calls.watchdog.supervise(lambda: self._call(calls, own_seeds))
+            except Overdue as overdue:
+                return calls.failed(overdue)
 
     def answer(self, request: Request) -> Reply:
+        began = time.monotonic()
         if request.instance not in self._copies:
             self._copies[request.instance] = own_copy(request.instance), Decoder(request.instance)
-        instance, decoder = self._copies[request.instance]
-        own, shared = np.random.SeedSequence(request.entropy).spawn(2)
-        taken: list[Any] = []
-        began = time.monotonic()
-        try:
-            with _global_generators_seeded(shared), Watchdog(self.allowance(request)[0]) as watchdog:
-                draws = self._call(instance, np.random.default_rng(own), request, watchdog, taken)
-        except Overdue as overdue:
-            return self.overdue(request, _own_frames(overdue))
-        except NotSupported:
-            raise
-        except (Exception, SystemExit) as error:
-            return Reply(
-                fault="exception", message=exception_words(error), detail=_own_frames(error), calls=len(taken) + 1
-            )
-        if draws is taken and len(taken) < request.size:
-            return Reply(fault="late", calls=len(taken))
-        count = (
-            len(draws) if isinstance(draws, list | tuple) or (isinstance(draws, np.ndarray) and draws.ndim) else None
-        )
-        if count != request.size:
-            got = brief(draws) if count is None else f"{count:,}"
-            return Reply(
-                fault="malformed",
-                message=f"asked for a batch of {request.size:,} draws, the sampler returned {got}",
-                calls=1,
-            )
-        return Reply(decoder.decode(draws), seconds=time.monotonic() - began)
+        had_numba = is_numba_loaded()
+        reply = self._seeded_answer(request)
+        if reply.draws and is_numba_loaded() and not had_numba:
+            # The sampler loaded numba itself, too late for its generators to be seeded.
+            again = self._seeded_answer(request.after(time.monotonic() - began))
+            return replace(again, longest_call=max(again.longest_call, reply.longest_call))
+        return reply
 
 
 def own_copy(instance: Instance) -> Instance:

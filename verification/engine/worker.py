@@ -1,56 +1,96 @@
-"""What runs inside a worker, local or on Dask."""
+"""What runs inside a worker process: it loads one sampler, and answers requests until its input ends."""
 
 import faulthandler
 import os
 import pickle
-import signal
 import sys
-import threading
-import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
 
-from .sources import Reply, Request, Source
+import cloudpickle
+
+from ...instances import InputError
+from .sources import Source, loaded_within
 from .watchdog import Watchdog
 
-Parcel = tuple[str, bytes]  # a token, and the source as the caller's own process pickled it
-
-_sources: dict[str, Source] = {}
-_one_at_a_time = threading.Lock()  # the global generators are seeded for each request
-
-
-def _exit_with_parent(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)
+MARK = b"\0isowalk\0"  # so that what Python prints as it starts is not taken for a message
+HEADER = len(MARK) + 8
+CRASH_STACK = "crash"
+HANG_STACK = "hang"
 
 
-def start(last_words: str) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C, and then ends this process
-    os.dup2(2, 1)  # what the sampler prints must not get into a JSON report
+def framed(message: bytes) -> bytes:
+    return MARK + len(message).to_bytes(8) + message
+
+
+def message_length(header: bytes | bytearray) -> int:
+    return int.from_bytes(header[len(MARK) : HEADER])
+
+
+def _private_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """Our standard input and output, moved to where the sampler will neither read them nor print into them."""
+    requests = os.fdopen(os.dup(0), "rb")
+    replies = os.fdopen(os.dup(1), "wb")
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
     sys.stdout = sys.stderr
-    Watchdog.last_words = open(last_words, "w")  # noqa: SIM115
-    faulthandler.enable(Watchdog.last_words, all_threads=False)
-    threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
+    return requests, replies
 
 
-def _source(parcel: Parcel) -> Source:
-    token, pickled = parcel
-    if token not in _sources:
-        source = pickle.loads(pickled)
-        source.open()
-        _sources[token] = source
-    return _sources[token]
+def _unpickled(parcel: bytes, what: str) -> Any:
+    try:
+        return pickle.loads(parcel)
+    except Exception as error:
+        raise InputError(f"{what} cannot be loaded in a worker ({type(error).__name__}: {error})") from None
 
 
-def open_source(parcel: Parcel) -> bool:
-    with _one_at_a_time:
-        return _source(parcel).is_batch
+def _outcome(job: Callable[[], Any]) -> bytes:
+    """What the job returned or raised, for the parent to return or raise."""
+    try:
+        return pickle.dumps(job())
+    except BaseException as error:
+        if not isinstance(error, InputError):
+            error.add_note(f"In the worker:\n{traceback.format_exc()}")
+        return cloudpickle.dumps(error)
 
 
-def answer(parcel: Parcel, request: Request) -> Reply:
-    with _one_at_a_time:
-        return _source(parcel).answer(request)
+class _Worker:
+    _source: Source
+
+    def open(self, message: bytes) -> bool:
+        name, parcel, seconds = pickle.loads(message)
+
+        def load() -> bool:
+            self._source = _unpickled(parcel, name)
+            return self._source.open()
+
+        return loaded_within(seconds, name, load)
+
+    def answer(self, message: bytes) -> Any:
+        return self._source.answer(_unpickled(message, "the instance"))
 
 
-def forget(token: str) -> None:
-    if source := _sources.pop(token, None):
-        source.close()
+def main(folder: str) -> None:
+    """If the process dies or is stuck in compiled code, its stack goes to a file in `folder`."""
+    requests, replies = _private_pipes()
+    worker = _Worker()
+    with (
+        Path(folder, CRASH_STACK).open("w") as crash_stack,
+        Path(folder, HANG_STACK).open("w") as hang_stack,
+        suppress(BrokenPipeError),
+        requests,
+        replies,
+    ):
+        faulthandler.enable(crash_stack, all_threads=False)
+        Watchdog.last_words = hang_stack
+        handle: Callable[[bytes], Any] = worker.open
+        for header in iter(partial(requests.read, HEADER), b""):
+            message = requests.read(message_length(header))
+            replies.write(framed(_outcome(partial(handle, message))))
+            replies.flush()
+            handle = worker.answer
