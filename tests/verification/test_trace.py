@@ -9,6 +9,7 @@ import random
 import secrets
 import struct
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from fractions import Fraction
 
@@ -250,7 +251,9 @@ def test_a_real_exception_is_part_of_the_law():
 
 
 def test_a_family_with_shrinking_and_the_same_reports():
-    report = iw.verify(random_kruskal, iw.families.trees(weighted=False), method="trace", draws=1000, rng=0)
+    report = iw.verify(
+        random_kruskal, iw.families.trees(max_elements=5, weighted=False), method="trace", draws=10_000, rng=0
+    )
     (finding,) = report.findings
     assert nx.is_isomorphic(finding.instance.graph, nx.diamond_graph())
     assert "exactly 1/30" in finding.message
@@ -370,7 +373,7 @@ def test_a_call_that_outlasts_the_timeout_is_a_hang(monkeypatch):
     (finding,) = traced(sleeps_rarely, timeout=0.3).findings
     assert finding.kind == "hang"
     assert "time.sleep(1000)" in finding.detail
-    monkeypatch.setattr(calls, "FIRST_CALL_SECONDS", 0)
+    monkeypatch.setattr(calls, "first_call_timeout", lambda timeout: timeout)
     assert traced(lambda _, rng: time.sleep(1000), timeout=0.1).findings[0].kind == "hang"
 
 
@@ -390,6 +393,15 @@ def test_a_slow_first_call_and_a_loop_on_lazy_numbers_are_no_hang():
     assert traced(compiling, timeout=0.3).verdict == "pass"
     with pytest.raises(iw.CannotTraceError, match="not on real numbers"):
         traced(looping, timeout=0.3)
+
+
+def test_tracing_works_in_a_thread():
+    compiled_rarity()
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(traced, sleeps_rarely, timeout=0.3).result().findings[0].kind == "hang"
+        for roll in (rarely_differing_fallback, SLIPPERY["numba's generator"]):
+            with pytest.raises(iw.CannotTraceError, match=r"test_trace\.py"):
+                pool.submit(traced, lambda _, rng, roll=roll: [int(roll(rng))]).result()
 
 
 def test_the_end_of_the_time_cuts_a_call_short_and_blames_nobody():
@@ -477,3 +489,4 @@ def test_a_family_goes_on_without_the_members_that_are_declined():
     assert "declined" in str(report)
     with pytest.raises(iw.InputError, match="too small"):
         traced(choosy)
+    assert traced(choosy, [COIN, TRIANGLE]).verdict == "pass"

@@ -4,19 +4,20 @@ import math
 import random
 import time
 import traceback
-from types import TracebackType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...instances import Instance, Subset
+from ..engine.batches import draw_count
 from ..engine.draws import Decoder, snapshot
-from ..engine.sources import FunctionSource, NotSupported, exception_words, own_copy
+from ..engine.sources import FunctionSource, ends_the_run, exception_words, own_copy
+from ..engine.timings import first_call_timeout
 from ..engine.watchdog import Overdue, Watchdog
-from .branches import CannotTraceError, blame, is_samplers_file
+from .branches import CannotTraceError, Stop, blame, is_samplers_file
+from .following import Follower, followed_by
 from .lazy import Lazy
 
-FIRST_CALL_SECONDS = 10.0  # on top of the timeout, for imports and compilation
 Fault = tuple[str, str]  # a finding's kind, and its words
 
 
@@ -43,9 +44,11 @@ class OutOfTime(Exception):
 class Hang(Exception):
     """A call outlasted its timeout."""
 
-    def __init__(self, seconds: float, stack: TracebackType | None) -> None:
+    def __init__(self, seconds: float, error: BaseException | None) -> None:
         super().__init__(f"the sampler gave no answer within {seconds:.3g} s; if it is only slow, raise the timeout")
-        self.frames = [frame for frame in traceback.extract_tb(stack) if is_samplers_file(frame.filename)]
+        elsewhere = error.stack if isinstance(error, Overdue) else None
+        frames = elsewhere or traceback.extract_tb(error.__traceback__ if error else None)
+        self.frames = [frame for frame in frames if is_samplers_file(frame.filename)]
 
 
 def real_rng(source: str, seed: int) -> Any:
@@ -71,6 +74,7 @@ class Caller:
         self._source = source
         self._own_instance = own_copy(instance)
         self._decoder = Decoder(instance)
+        self._sizes_met: set[int] = set()
         self._decoded: dict[str, Draw] = {}
         self._as_given: dict[Draw, Any] = {}
 
@@ -81,28 +85,31 @@ class Caller:
 
     def warm_up(self, source: str, seed: int) -> Batch:
         """The first call, which may import and compile, and take entropy for that which no draw depends on."""
-        return self.call(real_rng(source, seed), 1, FIRST_CALL_SECONDS)
+        return self.call(real_rng(source, seed), 1)
 
-    def call(self, rng: Any, size: int, extra_seconds: float = 0.0) -> Batch:
+    def call(self, rng: Any, size: int, extra_seconds: float = 0.0, follower: Follower | None = None) -> Batch:
         """`size` draws. A fault of the whole call takes the place of each."""
-        patience = self.timeout + extra_seconds
-        began = time.monotonic()
-        seconds = min(patience, self.deadline - began)
-        if seconds <= 0:
+        if time.monotonic() >= self.deadline:
             raise OutOfTime
+        # A size that is new may have to be compiled for.
+        patience = extra_seconds + (self.timeout if size in self._sizes_met else first_call_timeout(self.timeout))
+        self._sizes_met.add(size)
+        watchdog = Watchdog(patience, self.deadline)
+
+        def job() -> list[Any] | None:
+            with watchdog, followed_by(follower):
+                return self._plain_draws(rng, size)
+
         self.error = None
+        draws = None
         try:
-            with Watchdog(seconds):
-                draws = self._plain_draws(rng, size)
-        except Overdue as overdue:
-            raise (Hang(seconds, overdue.__traceback__) if seconds == patience else OutOfTime()) from None
-        except NotSupported:
-            raise
-        except (Exception, SystemExit) as error:
+            draws = watchdog.supervise(job)
+        except BaseException as error:
+            if watchdog.waited is None and (isinstance(error, Stop) or ends_the_run(error)):
+                raise
             self.error = error
-            draws = None
-        if time.monotonic() - began > seconds:  # the sampler may have caught the watchdog's exception, and gone on
-            raise Hang(seconds, None) if seconds == patience else OutOfTime()
+        if watchdog.waited is not None:  # whatever the sampler made of being interrupted
+            raise Hang(patience, self.error) if watchdog.waited >= patience else OutOfTime()
         if self.error is not None:
             return self._failed(("exception", exception_words(self.error)), size)
         if draws is None or len(draws) != size:
@@ -118,9 +125,7 @@ class Caller:
         if not self.is_batch:
             return [self._plain(self._source.call_once(self._own_instance, rng))]
         batch = self._source._batch(self._own_instance, rng, size)
-        if isinstance(batch, list | tuple) or (isinstance(batch, np.ndarray) and batch.ndim):
-            return [self._plain(snapshot(draw)) for draw in batch]
-        return None
+        return None if draw_count(batch) is None else [self._plain(snapshot(draw)) for draw in batch]
 
     def _plain(self, draw: Any) -> Any:
         if isinstance(draw, list):

@@ -6,19 +6,20 @@ The judging happens here too, since a law can be far larger than what is said of
 import math
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 from ...instances import Instance
 from ...reference import exact
+from ..engine.campaign import LAST_CALL_SECONDS
 from ..engine.named import load
-from ..engine.sources import FunctionSource, Reply, Request, Source
+from ..engine.sources import FunctionSource, Reply, Request, Source, loaded_within
 from ..report import Coverage, Finding
 from .calls import Batch, Caller, Hang, OutOfTime, real_rng
 from .exploration import Limits
 from .findings import finding_in, finding_in_pair
 from .laws import ORDINARY_CALLS, SOURCES, USEFUL_WIDTH, Trace, Tracing, exact_table, with_either_source
 
-GRACE_SECONDS = 1.0  # after the end of the run, for a call that is under way
 CHECK_SHARE = 0.1  # of an instance's time, for each check of its trace
 Step = Literal["warm-up", "trace", "ordinary draws"]
 
@@ -87,8 +88,11 @@ class TracedSource(Source):
         self._caller: Caller | None = None
         self._first_draws: dict[str, Batch] = {}  # on the caller's instance, by the kind of rng
 
-    def open(self) -> bool:
-        self._function = FunctionSource(load(self._sampler) if isinstance(self._sampler, str) else self._sampler)
+    def open(self, seconds: float = math.inf) -> bool:
+        function = self._sampler
+        if isinstance(function, str):
+            function = loaded_within(seconds, self.name, partial(load, function))
+        self._function = FunctionSource(function)
         self.is_batch = self._function.is_batch
         return self.is_batch
 
@@ -98,7 +102,7 @@ class TracedSource(Source):
             self._caller = Caller(self._function, request.instance, request.timeout)
             self._first_draws = {}
         caller = self._caller
-        caller.deadline = time.monotonic() + request.seconds_left + GRACE_SECONDS
+        caller.deadline = time.monotonic() + request.cutoff
         try:
             if request.step == "trace":
                 return with_either_source(lambda source: self._examine(caller, request, source), request.source)
@@ -110,7 +114,7 @@ class TracedSource(Source):
             detail = "\n".join(f"{frame.filename}:{frame.lineno}: {frame.line}" for frame in hang.frames[-3:])
             return Examination(finding=Finding("hang", request.instance, str(hang), detail=detail))
         except OutOfTime:
-            return Examination(fault="late")
+            return Examination(fault="unanswered")
         return Examination()
 
     def _warm_up(self, caller: Caller, request: TraceRequest, source: str) -> Batch:
@@ -133,7 +137,7 @@ class TracedSource(Source):
         instance = request.instance
         first = self._warm_up(caller, request, source)
         target = exact_table(instance, caller.deadline)
-        seconds = min(request.seconds, max(caller.deadline - GRACE_SECONDS - time.monotonic(), 0.0))
+        seconds = min(request.seconds, max(caller.deadline - LAST_CALL_SECONDS - time.monotonic(), 0.0))
         limits = _limits(request, seconds, caller.is_batch)
         tracing = Tracing(caller, target, source, limits, request.entropy[0], first)
         law = tracing.single()

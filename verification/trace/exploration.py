@@ -21,7 +21,8 @@ from flint import fmpq
 
 from .branches import CannotTraceError, Path, Run, Stop, blame
 from .calls import Batch, Caller, Hang
-from .caught_errors import Site, errors_met
+from .caught_errors import ErrorCount, Site
+from .following import Follower
 from .other_randomness import Generators, fresh_entropy_refused
 from .stand_ins import Supply, TracedGenerator, TracedRandom
 
@@ -129,11 +130,11 @@ class Explorer:
             self._require_others_still(None)
         return tree
 
-    def _call(self, run: Run, examples: list[Any] | None = None) -> Batch | None:
+    def _call(self, run: Run, examples: list[Any] | None = None, follower: Follower | None = None) -> Batch | None:
         """None if the run was abandoned."""
         self._rng.supply = Supply(run, self._scratch, None if examples is None else iter(examples))
         try:
-            batch = self._caller.call(self._rng, self._size)
+            batch = self._caller.call(self._rng, self._size, follower=follower)
         except Stop:
             batch = None
         if run.refusal:
@@ -143,12 +144,12 @@ class Explorer:
     def _require_others_still(self, run: Run | None) -> None:
         if self._others.have_moved():
             path = tuple(run.path) if run else ()
-            raise self._others.blame(lambda: self._call(Run(path, Fraction(1), self._dice)))
+            raise self._others.blame(lambda follower: self._call(Run(path, Fraction(1), self._dice), None, follower))
 
     def _follow(self, run: Run) -> _Branch | None:
+        errors = ErrorCount()
         try:
-            with errors_met() as errors:
-                batch = self._call(run)
+            batch = self._call(run, follower=errors.follow)
         except Hang as hang:
             # Lazy numbers are slow, and may be what it loops on. If it hangs on real ones, this raises again.
             with suppress(CannotTraceError):
@@ -165,13 +166,15 @@ class Explorer:
             raise refusal
         if run.position < len(run.path):
             raise self._caller.refusal("a run did not repeat: it made fewer random choices")
-        return _Branch(run, batch, error, errors)
+        return _Branch(run, batch, error, errors.sites)
 
-    def _call_with_real_numbers(self, run: Run, place: float | None) -> tuple[Batch | None, Run]:
+    def _call_with_real_numbers(
+        self, run: Run, place: float | None, follower: Follower | None = None
+    ) -> tuple[Batch | None, Run]:
         """Each is at this place in the interval that the run left it, or at a random one."""
         examples = [each.example(self._dice.random() if place is None else place) for each in run.variables]
         again = Run(tuple(choice for choice in run.path if not choice[2]), Fraction(1), None)
-        return self._call(again, examples), again
+        return self._call(again, examples, follower), again
 
     def _admit(self, branch: _Branch, tree: Tree, kept: list[_Branch]) -> None:
         if branch.run.variables and branch.errors_met.keys() - self._ordinary_errors:
@@ -184,10 +187,10 @@ class Explorer:
         if len(kept) < MAX_KEPT and not _is_too_fine(branch.run):
             kept.append(branch)
 
-    def _replay(self, branch: _Branch, place: float | None = None) -> bool:
+    def _replay(self, branch: _Branch, place: float | None = None, follower: Follower | None = None) -> bool:
         """Run the branch with real numbers, which must end alike. False if floats are too coarse to tell."""
         try:
-            batch, again = self._call_with_real_numbers(branch.run, place)
+            batch, again = self._call_with_real_numbers(branch.run, place, follower)
             if batch == branch.batch and again.position == len(again.path):
                 return True
             refusal = self._caller.refusal("a run did not repeat: the same random choices gave another draw")
@@ -202,15 +205,15 @@ class Explorer:
         raise refusal
 
     def _replay_with_same_errors(self, branch: _Branch) -> bool:
-        with errors_met() as on_real_numbers:
-            is_confirmed = self._replay(branch)
-        self._ordinary_errors.update(on_real_numbers)
-        if not is_confirmed or not branch.errors_met - on_real_numbers:
+        real = ErrorCount()
+        is_confirmed = self._replay(branch, follower=real.follow)
+        self._ordinary_errors.update(real.sites)
+        if not is_confirmed or not branch.errors_met - real.sites:
             return is_confirmed
         # The first run may have met them in filling a cache.
-        with errors_met() as on_lazy_numbers:
-            self._call(Run(tuple(branch.run.path), Fraction(1), None))
-        for site in (branch.errors_met & on_lazy_numbers) - on_real_numbers:
+        lazy = ErrorCount()
+        self._call(Run(tuple(branch.run.path), Fraction(1), None), follower=lazy.follow)
+        for site in (branch.errors_met & lazy.sites) - real.sites:
             reason = f"it catches a {site.error} that a traced random number raises, and a real one does not"
             raise blame([traceback.FrameSummary(site.filename, site.line, "")], reason)
         return True

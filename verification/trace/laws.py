@@ -123,10 +123,8 @@ def _events_of_pair(pair: tuple[Outcome, ...]) -> Iterable[Hashable]:
 
 
 def exact_table(instance: Instance, deadline: float) -> dict[Subset, Rational]:
-    if deadline == math.inf:
-        return exact(instance).table()
     try:
-        with Watchdog(max(deadline - time.monotonic(), 0.0)):
+        with Watchdog(math.inf, deadline):
             return exact(instance).table()
     except Overdue:
         raise OutOfTime from None

@@ -14,7 +14,8 @@ from unittest import mock
 
 import numpy as np
 
-from .branches import CannotTraceError, blame
+from .branches import CannotTraceError, blame, is_samplers_file
+from .following import Follower, in_samplers_thread
 
 REASON = "it draws from a generator other than the rng that it was given"
 
@@ -24,6 +25,14 @@ def _bits_state(bits: Any) -> Any:
     return (
         (state["state"]["pos"], state["state"]["key"].tobytes()) if isinstance(bits, np.random.MT19937) else repr(state)
     )
+
+
+def _numba_states() -> list[Any]:
+    helpers = sys.modules.get("numba._helperlib")
+    if helpers is None:
+        return []
+    pointers = (helpers.rnd_get_np_state_ptr(), helpers.rnd_get_py_state_ptr())
+    return [helpers.rnd_get_state(pointer) for pointer in pointers]
 
 
 class Generators:
@@ -38,38 +47,32 @@ class Generators:
                 )
         self._states = self._read()
 
-    def _read(self) -> list[Any]:
+    def _read(self, in_this_thread: bool = False) -> list[Any]:
         states = [reader() for reader in self._readers]
-        if helpers := sys.modules.get("numba._helperlib"):
-            states += [
-                helpers.rnd_get_state(pointer())
-                for pointer in (helpers.rnd_get_np_state_ptr, helpers.rnd_get_py_state_ptr)
-            ]
-        return states
+        # numba has generators for each thread.
+        return states + (_numba_states() if in_this_thread else in_samplers_thread(_numba_states))
 
-    def have_moved(self) -> bool:
-        before, self._states = self._states, self._read()
+    def have_moved(self, in_this_thread: bool = False) -> bool:
+        before = self._states
+        self._states = self._read(in_this_thread)
         return before != self._states[: len(before)]
 
-    def blame(self, call: Callable[[], Any]) -> CannotTraceError:
+    def blame(self, call: Callable[[Follower], Any]) -> CannotTraceError:
         """Make the call again, a line at a time, to name the line that moves one."""
         found: list[traceback.StackSummary] = []
         latest = traceback.StackSummary()
 
         def step(frame: Any, event: str, _: Any) -> Any:
             nonlocal latest
-            if not found and self.have_moved():
+            if not is_samplers_file(frame.f_code.co_filename):
+                return None
+            if not found and self.have_moved(in_this_thread=True):
                 found.append(latest)
             latest = traceback.extract_stack(frame if event != "return" else frame.f_back, 8)
             return None if found else step
 
-        earlier = sys.gettrace()
-        sys.settrace(step)
-        try:
-            with suppress(Exception):
-                call()
-        finally:
-            sys.settrace(earlier)
+        with suppress(Exception):
+            call(step)
         return blame(found[0] if found else [], REASON)
 
 

@@ -10,17 +10,18 @@ from typing import Any
 
 from ...instances import InputError, Instance, TooLargeError
 from ...instances.errors import one_of
-from ..engine.campaign import Progress, Settings
+from ..engine.campaign import LAST_CALL_SECONDS, Progress, Settings
 from ..engine.plans import FEWEST_COVERED, POOL, SLOW_KINDS
 from ..engine.runners import LocalRunner, Runner
 from ..engine.shrinking import MOST_CANDIDATES, candidates
-from ..engine.sources import Declined, Reply, Source
+from ..engine.sources import Declined, Reply, Source, Unavailable
+from ..engine.timings import first_call_timeout
 from ..families.recipe import members, recipe_of
 from ..families.simpler import complexity
 from ..report import Coverage, Finding, Report
 from .branches import CannotTraceError, blame
 from .cross_check import blind_spot
-from .examination import Examination, TracedSource, TraceRequest
+from .examination import Examination, Step, TracedSource, TraceRequest
 from .laws import SOURCES, THRESHOLD, USEFUL_WIDTH
 
 MOST_BRANCHES = 4000  # on one member of a family
@@ -29,6 +30,10 @@ MEMBER_SHARE = 0.25  # of what is left of the budget
 MEMBER_CHECK_SHARE = 0.005  # of the whole budget, for each check of a member's trace
 EARLIER_SHARE = 0.5
 MAX_UNCERTAINTY = 0.01  # that a pass may rest on
+
+
+def _went_well(reply: Reply) -> bool:
+    return isinstance(reply, Examination) and not reply.fault and reply.finding is None
 
 
 class _Tracer:
@@ -54,28 +59,32 @@ class _Tracer:
     def spent(self) -> float:
         return max(self.seconds / self._settings.seconds, self.branches / self._settings.draws)
 
-    def _ask(self, request: TraceRequest, **changes: Any) -> Reply:
-        request = replace(request, seconds_left=self._settings.seconds - self.seconds, **changes)
+    def open(self) -> None:
+        """Load the sampler."""
+        self._runner.open(first_call_timeout(self._settings.timeout), self._settings.seconds + 2 * LAST_CALL_SECONDS)
+        self._began += min(self.seconds, LAST_CALL_SECONDS)  # so that a short run is not spent on starting a worker
+
+    def _ask(self, request: TraceRequest, step: Step) -> Reply:
+        left = self._settings.seconds - self.seconds
+        request = replace(request, step=step, seconds_left=left, cutoff=left + LAST_CALL_SECONDS)
         (reply,) = self._runner.replies(iter([request]))
-        if reply.fault == "hang" and self.seconds >= self._settings.seconds:
-            return Reply(fault="late")  # the worker was ended because the run was over
         return reply
 
     def _examination(self, request: TraceRequest) -> Examination:
         """The death of a worker is the sampler's only if it happens with an ordinary generator."""
-        reply = self._ask(request, step="warm-up")
-        if reply == Examination():
-            reply = self._ask(request, step="trace")
+        reply = self._ask(request, "warm-up")
+        if _went_well(reply):
+            reply = self._ask(request, "trace")
             if reply.fault in SLOW_KINDS:
                 death = reply
-                reply = self._ask(request, step="ordinary draws")
-                if reply == Examination():
-                    raise blame([], f"{death.message} on a traced branch, and not in ordinary draws")
+                reply = self._ask(request, "ordinary draws")
+                if _went_well(reply):
+                    raise blame([], f"on a traced branch, and not in ordinary draws, {death.message}")
         if isinstance(reply, Examination):
             return reply
         if reply.fault in SLOW_KINDS:
             return Examination(finding=Finding(reply.fault, request.instance, reply.message, detail=reply.detail))
-        return Examination()
+        return Examination(fault=reply.fault, message=reply.message)
 
     def examine(self, instance: Instance, share: float, is_one_of_many: bool = False) -> Examination:
         """With this share of what is left of the budget."""
@@ -96,7 +105,11 @@ class _Tracer:
             branches=max(int(min(most_branches, (settings.draws - self.branches) * share)), 1),
             tolerance=settings.tolerance,
         )
-        result = self._examination(request)
+        try:
+            result = self._examination(request)
+        except Declined as refusal:
+            self.declined[instance] = str(refusal)
+            return Examination()
         self.examined[instance] = result
         self.branches += result.branches
         self._source = result.source or self._source
@@ -108,6 +121,8 @@ class _Tracer:
         for index, instance in enumerate(sorted(instances, key=lambda instance: instance not in known)):
             if self.seconds >= self._settings.seconds or self.examine(instance, 1 / (len(instances) - index)).finding:
                 return
+        if len(instances) == 1 and self.declined:
+            raise Declined(self.declined[instances[0]])
 
     def trace_family(self, family: Any, earlier: Sequence[Finding]) -> None:
         if self._finds_fault([finding.instance for finding in earlier], are_earlier=True):
@@ -131,19 +146,19 @@ class _Tracer:
                 continue
             try:
                 result = self.examine(instance, share, is_one_of_many=not are_earlier)
-            except Declined as refusal:
-                self.declined[instance] = str(refusal)
-                continue
             except TooLargeError:
                 result = Examination()
             if result.finding:
                 return True
-            misses = 0 if result.coverage else misses + 1
+            if instance not in self.declined:
+                misses = 0 if result.coverage else misses + 1
         return False
 
 
 def _size_of(finding: Finding) -> float:
     """How much probability the fault is known to have moved. 0 if that is not known."""
+    if finding.rate:
+        return finding.rate[0]
     try:
         return abs(float(Fraction(finding.expected or 0)) - (finding.observed or 0.0))
     except ValueError:
@@ -169,11 +184,15 @@ def _doubts(tracer: _Tracer, instances: list[Instance] | None, earlier: Sequence
         needed = min(FEWEST_COVERED, len(tracer.pool) or FEWEST_COVERED)
         count = sum((each.outcomes or 0) > 1 for each in coverage)
     else:
-        needed = len(instances)
+        needed = max(len(instances) - len(tracer.declined), 1)
         count = len(coverage)
     if count < needed:
         doubts.append(f"{count} of the {needed} instances that a pass needs were traced to within {USEFUL_WIDTH:g}.")
     for instance, result in tracer.examined.items():
+        if result.fault == "unanswered" and not tracer.pool:
+            doubts.append(f"The time ran out during a call on {instance!r}. Allow more seconds.")
+        if result.fault == "lost":
+            doubts.append(result.message)
         if result.needs_uncertainty and instance.uncertainty > MAX_UNCERTAINTY:
             doubts.append(
                 f"On {instance!r} the sampler is off, but by no more than the {instance.uncertainty:.2g} in total "
@@ -213,8 +232,8 @@ def _notes(tracer: _Tracer, is_family: bool) -> list[str]:
         if sizes and is_family:
             notes.append(f"The largest instance covered has {max(sizes)} elements.")
     if tracer.declined:
-        reason = next(iter(tracer.declined.values()))
-        notes.append(f"The sampler declined {len(tracer.declined)} of the instances, the first with: {reason}.")
+        instance, reason = next(iter(tracer.declined.items()))
+        notes.append(f"The sampler declined {len(tracer.declined)} of the instances. On {instance!r}: {reason}.")
     return notes + list(dict.fromkeys(f"Note: {note}." for result in results for note in result.notes))[:8]
 
 
@@ -242,17 +261,20 @@ def verify_by_tracing(
     traced = TracedSource(sampler)
     earlier = _still_in(target, instances, earlier)
     interrupted = False
+    doubts = []
     with closing(LocalRunner(traced, 1) if isolate else Runner(traced)) as runner:
-        runner.open()
         tracer = _Tracer(runner, source, settings, progress)
         try:
+            tracer.open()
             if instances is None:
                 tracer.trace_family(target, earlier)
             else:
                 tracer.trace_given(instances, earlier)
         except KeyboardInterrupt:
             interrupted = True
-    doubts = ["Interrupted: these are the results so far."] if interrupted else []
+            doubts.append("Interrupted: these are the results so far.")
+        except Unavailable as error:
+            doubts.append(str(error))
     coverage: list[Coverage] = []
     if tracer.finding:
         verdict = "fail"
