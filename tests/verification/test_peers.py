@@ -29,6 +29,7 @@ PROJECTION = iw.DPP.from_marginal_kernel(BASIS @ BASIS.T)
         ("dppy-alpha", iw.KDPP(4 * np.eye(4), 1), 10, {"exception"}, 4),
         ("dppy-alpha", iw.DPP(np.eye(4)), 1000, {"exception"}, 4),
         pytest.param("networkx", trees(extreme_weights=True), 15_000, {"bias"}, 4, marks=slow),
+        pytest.param("dppy-vfx", iw.DPP(3 * np.eye(2)), 30_000, {"bias"}, 2, marks=slow),
         pytest.param("dppy-aed", iw.families.dpps(), 6000, {"bias"}, 3, marks=slow),
         # How this fault shows depends on the last bits of LAPACK's eigenvectors.
         pytest.param("dppy-kuta12", iw.families.dpps(), 150_000, {"bias", "malformed", "impossible"}, 7, marks=slow),
@@ -56,7 +57,7 @@ def test_wrong_ones_fail(adapter, family, draws, kinds, most):
         pytest.param("dppy-schur", iw.families.projection_dpps(), 12_000, marks=slow),
         pytest.param("dppy-e", PROJECTION, 2000, marks=slow),
         pytest.param("dppy-ad", iw.DPP(16 * np.ones((2, 2))), 1000, marks=slow),
-        pytest.param("dppy-vfx", iw.DPP([[2, 1], [1, 2]]), 5000, marks=slow),
+        pytest.param("dppy-alpha", iw.DPP([[2, 1], [1, 2]]), 5000, marks=slow),
     ],
 )
 def test_right_ones_pass(adapter, family, draws):
