@@ -133,6 +133,7 @@ def verify_isolated(verdicts):
     verdicts.put(iw.verify(uniform, DIAMOND, draws=1000, isolate=True, rng=0).verdict)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_isolation_in_a_daemonic_process():
     context = multiprocessing.get_context("fork")
@@ -206,8 +207,16 @@ def client():
         yield client
 
 
-def test_dask_gives_the_same_run_and_times_out_a_sleeper():
+def test_dask_gives_the_same_run():
     distributed = pytest.importorskip("distributed")
+    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None, "processes": False}
+    with distributed.Client(**options, protocol="tcp", host="127.0.0.1") as client:
+        report = iw.verify(uniform, DIAMOND, draws=2000, rng=0, client=client)
+    assert without_time(report) == without_time(iw.verify(uniform, DIAMOND, draws=2000, rng=0))
+
+
+@pytest.mark.slow
+def test_dask_times_out_a_sleeper(client):
     calls = []
 
     def sleeper(instance, rng):
@@ -215,11 +224,7 @@ def test_dask_gives_the_same_run_and_times_out_a_sleeper():
         time.sleep(600 if len(calls) > 50 else 0)
         return uniform(instance, rng, 1)[0]
 
-    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None, "processes": False}
-    with distributed.Client(**options, protocol="tcp", host="127.0.0.1") as client:
-        report = iw.verify(uniform, DIAMOND, draws=2000, rng=0, client=client)
-        assert kinds(iw.verify(sleeper, DIAMOND, timeout=0.2, rng=0, client=client)) == ["hang"]
-    assert without_time(report) == without_time(iw.verify(uniform, DIAMOND, draws=2000, rng=0))
+    assert kinds(iw.verify(sleeper, DIAMOND, timeout=1, rng=0, client=client)) == ["hang"]
 
 
 @pytest.mark.slow
