@@ -76,6 +76,11 @@ def _event(data: Any) -> dict[str, Any] | None:
     return data
 
 
+def _frequency(data: Any) -> float | None:
+    """What was observed, if it is a share of the draws; for some findings it is a mean."""
+    return data if type(data) in (int, float) and 0 <= data <= 1 else None
+
+
 def _rate(data: Any) -> tuple[float, float] | None:
     if data is None:
         return None
@@ -109,6 +114,7 @@ def load_counterexample(path: Path) -> Counterexample:
             from_json(data.get("instance")),
             str(data.get("message")),
             _event(data.get("event")),
+            observed=_frequency(data.get("observed")),
             draws=whole_number("draws", data.get("draws", 0)),
             rate=_rate(data.get("rate")),
         )

@@ -102,6 +102,8 @@ def _report(campaign: Campaign, plan: Plan, began: float, interrupted: bool) -> 
         verdict, coverage, notes = judge(
             plan.accepted_probes, plan.needed, settings.alpha, settings.tolerance, plan.counts
         )
+        if doubts := plan.doubts():
+            verdict, notes = "inconclusive", [*notes, *doubts]
     why_it_ended = "Interrupted: these are the results so far." if interrupted else campaign.broken_off
     if why_it_ended:
         verdict = "fail" if findings else "inconclusive"
@@ -197,7 +199,7 @@ def verify(
     rng : int or numpy.random.Generator, optional
         The seed. Under a draw budget alone it repeats the run.
     method : {"statistics", "trace"}
-        "trace" finds the law exactly, in this process: see `trace`.
+        "trace" finds the law exactly: see `trace`.
     source : {"numpy", "random"}, optional
         With `method="trace"`, the kind of `rng` that the sampler takes.
     timeout : float
@@ -233,7 +235,7 @@ def verify(
         from .trace.verdict import verify_by_tracing
 
         if jobs != 1 or client is not None:
-            raise InputError("tracing runs in this process, so it takes neither jobs nor a Dask client")
+            raise InputError("tracing follows one branch after another, so it takes neither jobs nor a Dask client")
         settings = Settings(0, tolerance, most_draws, most_seconds, timeout, seed)
         return verify_by_tracing(sampler, target, instances, source, settings, progress, isolate, earlier)
     if source is not None:

@@ -163,6 +163,6 @@ def verify(
         with (
             common.progress_bar() as progress,
             redirect_stdout(sys.stderr),
-        ):  # a traced sampler runs here, and may print
+        ):  # a sampler may print
             report, origin = _run(context, progress)
         outcome.finish(context, report, origin, save)

@@ -57,7 +57,11 @@ def test_a_counterexample_from_elsewhere_runs_nothing():
 
 @pytest.mark.parametrize(
     ("body", "kind"),
-    [("print('noise'); os.abort()", "crash"), ("os._exit(0)", "crash"), ("sum(range(10**15))", "hang")],
+    [
+        ("print('noise'); os.abort()", "crash"),
+        ("os._exit(0)", "crash"),
+        pytest.param("sum(range(10**15))", "hang", marks=pytest.mark.slow),
+    ],
 )
 def test_native_crashes_and_hangs_are_findings(diamond, body, kind):
     Path("native.py").write_text(f"import os\ndef draw(instance, rng):\n    {body}\n")

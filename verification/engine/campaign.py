@@ -15,6 +15,7 @@ from ...instances.base import generator
 from ..report import Finding
 from ..statistics import evalues
 from ..statistics.events import Event
+from ..statistics.fault_rate import FaultCount
 from ..statistics.oracle import Oracle, oracle_for
 from .probe import Probe
 from .runners import Runner
@@ -86,6 +87,7 @@ class Campaign:
         self.draws = 0
         self.findings: dict[str, Finding] = {}
         self.first_finding_at = 0
+        self.fault_counts: dict[tuple[Instance, str], FaultCount] = {}  # of the latest finding of each kind
         self.notes_on_faulty: dict[Instance, tuple[str, ...]] = {}
         self.declined: dict[Instance, str] = {}  # with the reason given
         self.with_one_outcome: set[Instance] = set()
@@ -94,7 +96,7 @@ class Campaign:
         self.is_hasty = False  # then a hang is only a hint, which comes sooner
         self.met_time_cap = False
         self.timings = Timings(runner.source.is_batch)
-        self._probes = 0
+        self.streams = 0
         self._confirmations = 0
         self._began = time.monotonic() if began is None else began
         self.begin_shares()
@@ -107,6 +109,10 @@ class Campaign:
     def seconds_left(self) -> float:
         """Of the whole run."""
         return self.settings.seconds - self.seconds
+
+    @property
+    def share_spent(self) -> float:
+        return max(self.draws / self.settings.draws, self.seconds / self.settings.seconds)
 
     def begin_shares(self) -> None:
         """Let shares be of the time that is left now, so that setting up takes from all of them alike."""
@@ -143,8 +149,8 @@ class Campaign:
 
     def probe(self, instance: Instance, alpha: float | None = None, focus: Event | None = None) -> Probe:
         """A probe with a stream of its own."""
-        self._probes += 1
-        entropy = self.settings.seed, int(instance.fingerprint[:16], 16), self._probes
+        self.streams += 1
+        entropy = self.settings.seed, int(instance.fingerprint[:16], 16), self.streams
         return self._probe(instance, alpha, focus, entropy)
 
     def next_alpha(self) -> float:
@@ -264,6 +270,10 @@ class Campaign:
             probe.finding = Finding(
                 reply.fault, probe.instance, reply.message + where, draws=count, detail=reply.detail
             )
+            if reply.fault == "exception" and not self.runner.source.is_batch:
+                probe.faults = FaultCount(faulty=1, clean=count - 1)
+            else:  # nothing says at which of the batch's draws it came
+                probe.faults = FaultCount(clean=probe.draws, spoiled_batches=[batch.size])
 
     def _take(self, batch: _Batch, reply: Reply) -> Probe | None:
         """Returns the probe, if it now has a finding."""
@@ -273,12 +283,13 @@ class Campaign:
         else:
             self._take_fault(batch, reply)
         if self._progress:
-            self._progress(self.stage, max(self.draws / self.settings.draws, self.seconds / self.settings.seconds))
+            self._progress(self.stage, self.share_spent)
         if not batch.probe.finding:
             return None
         probe = batch.on_behalf_of or batch.probe
         probe.finding = batch.probe.finding
         probe.faults = batch.probe.faults
+        self.fault_counts[probe.instance, probe.finding.kind] = probe.faults
         self.first_finding_at = self.first_finding_at or self.draws
         return probe
 

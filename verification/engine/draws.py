@@ -1,6 +1,6 @@
 """Draws in whatever form is natural, turned into rows of element numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -38,7 +38,7 @@ def _plain(item: Any) -> Any:
     """Python's own numbers and tuples, from any library's scalars and arrays."""
     if hasattr(type(item), "tolist"):  # asked of the type, since a traced number refuses to be asked
         item = item.tolist()
-    return tuple(map(_plain, item)) if type(item) in (list, tuple) else item
+    return tuple(map(_plain, item)) if type(item) in (list, tuple) or isinstance(item, Iterator) else item
 
 
 def snapshot(draw: Any) -> Any:

@@ -9,7 +9,7 @@ from ...instances.errors import rounded_up
 from ..report import Coverage, Finding
 from ..statistics.bias import Rates
 from ..statistics.events import Evidence, percent
-from ..statistics.fault_rate import FaultCount, rate_words
+from ..statistics.fault_rate import RISK, FaultCount, rate_words
 from ..statistics.oracle import TableOracle
 from ..statistics.trial import Trial
 
@@ -76,7 +76,7 @@ def finding_from(trial: Trial, evidence: Evidence, tolerance: float) -> Finding:
         evidence.kind,
         oracle.instance,
         message,
-        {"form": event.form, "items": list(event.items)} if event else None,
+        event.to_json() if event else None,
         spelled,
         None if observed is None else float(observed),
         evidence.draws,
@@ -87,9 +87,9 @@ def finding_from(trial: Trial, evidence: Evidence, tolerance: float) -> Finding:
     )
 
 
-def with_rate(finding: Finding, count: FaultCount) -> Finding:
+def with_rate(finding: Finding, count: FaultCount, risk: float = RISK) -> Finding:
     """A hard finding, with what this count says of how often it comes."""
-    low, high = count.interval()
+    low, high = count.interval(risk)
     seen = None if count.spoiled_batches else count.faulty / (count.faulty + count.clean)
     return replace(finding, message=f"{finding.message}; {rate_words(low, high)}", observed=seen, rate=(low, high))
 

@@ -12,6 +12,7 @@ from ..statistics.events import Event
 from .campaign import Campaign
 from .global_generators import own_turn
 from .probe import Probe
+from .recurrence import doubt_about, draws_to_meet, measure_rate
 from .search import FIRST_DEPTH, SUSPECT, Search
 from .shrinking import shrink
 from .sources import Declined
@@ -22,6 +23,7 @@ OPENING_SHARE = 0.2
 SHARE_AFTER_A_FINDING = 0.55
 SLOW_KINDS = ("hang", "crash")  # each costs seconds to meet again
 SEARCH_SHARE = 0.7  # the rest is kept for confirming and shrinking
+SHRINKING_SHARE = 0.85  # the rest is kept for counting how often a hard fault comes
 FEWEST_COVERED = 5
 
 
@@ -38,6 +40,7 @@ class Plan:
         self._campaign, self._earlier = campaign, earlier
         self.probes = []
         self.unshrunk: set[str] = set()
+        self._retried: list[tuple[Finding, Probe]] = []
 
     def run(self) -> None:
         raise NotImplementedError
@@ -57,6 +60,11 @@ class Plan:
     def accepted_probes(self) -> list[Probe]:
         """Without those on instances that the sampler declined, even if it did so only after some draws."""
         return [probe for probe in self.probes if probe.instance not in self._campaign.declined]
+
+    def doubts(self) -> list[str]:
+        """About earlier findings that had too few draws to be met again."""
+        retried = [pair for pair in self._retried if pair[1].instance not in self._campaign.declined]
+        return list(dict.fromkeys(filter(None, (doubt_about(finding, probe) for finding, probe in retried))))
 
     def _open(self, instances: Sequence[Instance]) -> set[Instance]:
         """A few draws on each, the smallest first, to find gross faults and time the sampler. Returns the faulty."""
@@ -93,6 +101,8 @@ class GivenInstances(Plan):
         alpha = campaign.settings.alpha / len(self._instances)
         ordered = sorted(self._accepted(self._instances), key=lambda instance: instance not in known)
         self.probes = [campaign.probe(instance, alpha, _focus(known.get(instance))) for instance in ordered]
+        by_instance = {probe.instance: probe for probe in self.probes}
+        self._retried = [(old, by_instance[old.instance]) for old in self._earlier if old.instance in by_instance]
         each = campaign.draws_left / max(len(self.probes), 1)
         target = math.inf if len(self.probes) == 1 else FIRST_DEPTH
         while not campaign.findings and not campaign.is_spent:
@@ -102,6 +112,8 @@ class GivenInstances(Plan):
             if hit and hit.finding:
                 campaign.findings[hit.finding.kind] = hit.finding
             target *= 2
+        for kind in campaign.findings:
+            measure_rate(campaign, kind)
         if len(self._instances) == 1 and campaign.declined:
             raise Declined(campaign.declined[self._instances[0]])
 
@@ -131,7 +143,8 @@ class FamilySearch(Plan):
         for earlier in self._earlier:
             if self._recipe is None or self._recipe.holds(earlier.instance):
                 probe = campaign.probe(earlier.instance, campaign.next_alpha(), _focus(earlier))
-                if campaign.pull([(probe, 4 * earlier.draws + 64)]):
+                self._retried.append((earlier, probe))
+                if campaign.pull([(probe, draws_to_meet(earlier))]):
                     return probe.finding
         return None
 
@@ -140,8 +153,9 @@ class FamilySearch(Plan):
         campaign.allow(0.4)
         if finding := self._retry_earlier():
             campaign.findings[finding.kind] = finding
+            measure_rate(campaign, finding.kind)
             return
-        spent = max(campaign.draws / campaign.settings.draws, campaign.seconds / campaign.settings.seconds)
+        spent = campaign.share_spent
         with own_turn(campaign.seconds_left / 2):  # Hypothesis seeds and resets the global generators too
             pool = members(self._family, POOL, campaign.settings.seed)
         self._pool = pool
@@ -171,7 +185,9 @@ class FamilySearch(Plan):
         return search.confirm(suspect) if suspect and suspect.score > SUSPECT - 3 else None
 
     def _shrink(self, kind: str) -> None:
-        self._campaign.allow(1)
+        campaign = self._campaign
+        campaign.allow(SHRINKING_SHARE if campaign.findings[kind].is_hard and kind != "hang" else 1)
         self.unshrunk.add(kind)
-        if shrink(self._campaign, kind, self._pool, self._recipe.admits if self._recipe else None):
+        if shrink(campaign, kind, self._pool, self._recipe.admits if self._recipe else None):
             self.unshrunk.remove(kind)
+        measure_rate(campaign, kind)

@@ -38,12 +38,11 @@ class Probe:
         entropy: tuple[int, ...] = (),
     ) -> None:
         self.instance, self.entropy = instance, entropy
-        self._oracle_for, self._tolerance, self._focus = oracle_for, tolerance, focus
+        self._oracle_for, self._tolerance, self.focus = oracle_for, tolerance, focus
         self.threshold = math.inf if alpha is None else -math.log(alpha)
         self.trial: Trial | None = None
         self.finding: Finding | None = None
         self.faults = FaultCount()  # of the draws behind a hard finding
-        self.seconds_a_draw = 0.0
         self.generation = 0  # how many probes of this instance it has replaced
         self.is_merged = False  # the draws do not tell parallel edges apart
         self._key_meaning: str | None = None
@@ -86,7 +85,7 @@ class Probe:
         oracle = self._oracle_for(instance)
         if oracle.uncertainty > LARGE_UNCERTAINTY:
             self._strict = Trial(oracle, self._tolerance + LARGE_UNCERTAINTY, None, self.entropy)
-        return Trial(oracle, self._tolerance + oracle.uncertainty, self._focus, self.entropy)
+        return Trial(oracle, self._tolerance + oracle.uncertainty, self.focus, self.entropy)
 
     def _as_read(self, draws: Draws, oracle: Oracle) -> Draws:
         draws = draws.by_keys.get(self._key_meaning or "", draws)

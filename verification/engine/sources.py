@@ -214,13 +214,13 @@ class FunctionSource(Source):
         # The sampler gets its own copy of each instance, and the same one every time, so it may cache by identity.
         self._copies: dict[Instance, tuple[Instance, Decoder]] = {}
 
-    def _batch(self, instance: Instance, rng: Any, size: int) -> Any:
+    def batch(self, instance: Instance, rng: Any, size: int) -> Any:
         if self._size_form == "keyword":
             return listed_draws(self.function(instance, rng, size=size), size)
         return listed_draws(self.function(instance, rng, size), size)
 
     def call_once(self, instance: Instance, rng: Any) -> Any:
-        (draw,) = self._batch(instance, rng, 1) if self.is_batch else [self.function(instance, rng)]
+        (draw,) = self.batch(instance, rng, 1) if self.is_batch else [self.function(instance, rng)]
         return snapshot(draw)
 
     def _call(self, calls: _Calls, seeds: np.random.SeedSequence) -> Reply:
@@ -232,7 +232,7 @@ class FunctionSource(Source):
             try:
                 with calls.watchdog:
                     if self.is_batch:
-                        draws = self._batch(instance, rng, request.size)
+                        draws = self.batch(instance, rng, request.size)
                         calls.longest = time.monotonic() - began
                     else:
                         draws = calls.one_at_a_time(self.function, instance, rng)

@@ -18,6 +18,9 @@ class Event:
     form: str
     items: tuple[int, ...] = ()  # outcomes are places in the sorted table
 
+    def to_json(self) -> dict[str, Any]:
+        return {"form": self.form, "items": list(self.items)}
+
     def fits(self, oracle: Oracle) -> bool:
         """Whether the event has a meaning here; one from a file might not."""
         if self.form == "holds":

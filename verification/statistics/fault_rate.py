@@ -23,13 +23,17 @@ class FaultCount:
     def faults(self) -> int:
         return self.faulty + len(self.spoiled_batches)
 
-    def interval(self) -> tuple[float, float]:
-        """The rates that a mixture of all rates does not beat by a factor of 1/RISK (Robbins)."""
+    def __add__(self, other: "FaultCount") -> "FaultCount":
+        spoiled = self.spoiled_batches + other.spoiled_batches
+        return FaultCount(self.faulty + other.faulty, self.clean + other.clean, spoiled)
+
+    def interval(self, risk: float = RISK) -> tuple[float, float]:
+        """The rates that a mixture of all rates does not beat by a factor of 1/risk (Robbins)."""
         log_clean = np.log1p(-RATES)
         logs = self.faulty * np.log(RATES) + self.clean * log_clean
         for size in self.spoiled_batches:
             logs += np.log(-np.expm1(size * log_clean))
-        inside = np.flatnonzero(logs >= logsumexp(logs) - math.log(len(RATES) / RISK))
+        inside = np.flatnonzero(logs >= logsumexp(logs) - math.log(len(RATES) / risk))
         ends = np.concatenate([[0], RATES, [1]])
         return float(ends[inside[0]]), float(ends[inside[-1] + 2])
 

@@ -31,11 +31,11 @@ class Trial:
     ) -> None:
         """A right sampler lies within `allowance` of the oracle's law. `entropy` seeds the second opinion."""
         self.oracle, self.allowance = oracle, allowance
-        self.draws = self.malformed = self.impossible = 0  # the impossible include the malformed
+        self.draws = self.malformed = 0
         self.history: list[tuple[int, float]] = []  # the observed distance as the draws grew
         focus = focus if focus and focus.fits(oracle) else None
         self._rest = 0.0 if focus is None else math.log(0.5)
-        self._focus = None if focus is None else bias.one_event(oracle, focus, 0.5, allowance)
+        self.focus = None if focus is None else bias.one_event(oracle, focus, 0.5, allowance)
         self.is_exact = isinstance(oracle, TableOracle | MomentOracle)
         known: Any = bias if self.is_exact else second_opinion
         self.elements = known.elements(oracle, 0.18, allowance)
@@ -79,19 +79,18 @@ class Trial:
 
     @property
     def total_weight(self) -> float:
-        focus = self._focus.weight if self._focus else 0
-        return math.exp(self._rest) * sum(test.weight for test in self.tests.values()) + focus
+        focus_weight = self.focus.weight if self.focus else 0
+        return math.exp(self._rest) * sum(test.weight for test in self.tests.values()) + focus_weight
 
     def add(self, rows: Array, is_well_formed: Array) -> Array:
         """Take in draws, and return which of them are possible."""
         batch = self.oracle.describe(rows, is_well_formed)
         if self._partners is not None:
             batch = replace(batch, partners=self.oracle.second_opinion(len(rows), self._partners))
-        for test in [*self.tests.values(), *([self._focus] if self._focus else [])]:
+        for test in [*self.tests.values(), *([self.focus] if self.focus else [])]:
             test.add(batch)
         self.draws += len(rows)
         self.malformed += len(rows) - int(np.count_nonzero(is_well_formed))
-        self.impossible += len(rows) - int(np.count_nonzero(batch.is_possible))
         if not self.history or self.draws >= 1.2 * self.history[-1][0]:
             self.history.append((self.draws, self.observed_distance))
         return batch.is_possible
@@ -100,7 +99,7 @@ class Trial:
         """Each test's strongest, the best first."""
         found = [test.strongest() for test in self.tests.values()]
         found = [replace(evidence, score=evidence.score + self._rest) for evidence in found]
-        found += [self._focus.strongest()] if self._focus else []
+        found += [self.focus.strongest()] if self.focus else []
         return sorted(found, key=lambda evidence: -evidence.score)
 
     @property

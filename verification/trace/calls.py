@@ -124,7 +124,7 @@ class Caller:
     def _plain_draws(self, rng: Any, size: int) -> list[Any] | None:
         if not self.is_batch:
             return [self._plain(self._source.call_once(self._own_instance, rng))]
-        batch = self._source._batch(self._own_instance, rng, size)
+        batch = self._source.batch(self._own_instance, rng, size)
         return None if draw_count(batch) is None else [self._plain(snapshot(draw)) for draw in batch]
 
     def _plain(self, draw: Any) -> Any:

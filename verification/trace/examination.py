@@ -13,6 +13,7 @@ from ...instances import Instance
 from ...reference import exact
 from ..engine.campaign import LAST_CALL_SECONDS
 from ..engine.named import load
+from ..engine.probe import LARGE_UNCERTAINTY
 from ..engine.sources import FunctionSource, Reply, Request, Source, loaded_within
 from ..report import Coverage, Finding
 from .calls import Batch, Caller, Hang, OutOfTime, real_rng
@@ -55,7 +56,7 @@ class Examination(Reply):
     unexplored: float = 1.0
     source: str | None = None
     batches: Batches | None = None
-    needs_uncertainty: bool = False  # it would fail, but for what rounding in the instance leaves open
+    needs_uncertainty: bool = False  # it is far off, and only rounding in the instance excuses that
     notes: tuple[str, ...] = ()
 
 
@@ -146,7 +147,7 @@ class TracedSource(Source):
             branches=law.branches,
             unexplored=float(law.unexplored),
             source=source,
-            needs_uncertainty=finding_in(law, instance, request.tolerance, 0.0) is not None,
+            needs_uncertainty=finding_in(law, instance, request.tolerance, LARGE_UNCERTAINTY) is not None,
             notes=tuple(exact(instance).notes),
         )
         if result.finding or law.unexplored > USEFUL_WIDTH:
@@ -157,7 +158,7 @@ class TracedSource(Source):
         finding = finding_in_pair(pair, instance, request.tolerance, instance.uncertainty)
         if finding:
             return replace(result, finding=finding)
-        needs_uncertainty = finding_in_pair(pair, instance, request.tolerance, 0.0) is not None
+        needs_uncertainty = finding_in_pair(pair, instance, request.tolerance, LARGE_UNCERTAINTY) is not None
         first_of_pair = pair.places[0]
         return replace(
             result,

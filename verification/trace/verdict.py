@@ -29,7 +29,6 @@ MOST_MISSES = 4  # members in a row that are too large to trace
 MEMBER_SHARE = 0.25  # of what is left of the budget
 MEMBER_CHECK_SHARE = 0.005  # of the whole budget, for each check of a member's trace
 EARLIER_SHARE = 0.5
-MAX_UNCERTAINTY = 0.01  # that a pass may rest on
 
 
 def _went_well(reply: Reply) -> bool:
@@ -193,7 +192,7 @@ def _doubts(tracer: _Tracer, instances: list[Instance] | None, earlier: Sequence
             doubts.append(f"The time ran out during a call on {instance!r}. Allow more seconds.")
         if result.fault == "lost":
             doubts.append(result.message)
-        if result.needs_uncertainty and instance.uncertainty > MAX_UNCERTAINTY:
+        if result.needs_uncertainty:
             doubts.append(
                 f"On {instance!r} the sampler is off, but by no more than the {instance.uncertainty:.2g} in total "
                 "variation that rounding in the instance's numbers leaves open."
