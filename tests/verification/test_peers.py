@@ -28,7 +28,7 @@ PROJECTION = iw.DPP.from_marginal_kernel(BASIS @ BASIS.T)
         ("dppy-e", iw.KDPP(np.eye(2), 2), 10, {"exception"}, 2),
         ("dppy-alpha", iw.KDPP(4 * np.eye(4), 1), 10, {"exception"}, 4),
         ("dppy-alpha", iw.DPP(np.eye(4)), 1000, {"exception"}, 4),
-        pytest.param("networkx", trees(extreme_weights=True), 15_000, {"bias"}, 4, marks=slow),
+        pytest.param("networkx", trees(extreme_weights=True), 25_000, {"bias"}, 4, marks=slow),
         pytest.param("dppy-vfx", iw.DPP(3 * np.eye(2)), 30_000, {"bias"}, 2, marks=slow),
         pytest.param("dppy-aed", iw.families.dpps(), 6000, {"bias"}, 3, marks=slow),
         # How this fault shows depends on the last bits of LAPACK's eigenvectors.
