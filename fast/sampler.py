@@ -10,7 +10,7 @@ from ..instances import Array, InputError, Instance, MixingWarning, Seed, TooLar
 from ..instances.base import as_subset, generator, require_instance
 from ..instances.errors import number_between, one_of, whole_number
 from .choice import prepare
-from .method import Method, Progress, draw_batch
+from .method import Cheapest, Method, Progress, draw_batch
 from .streams import new_key
 from .walk import Walk
 
@@ -112,6 +112,11 @@ class Sampler:
                 "numbers in one batch: draw several batches"
             )
         return draw_batch(method, size, new_key(generator(self._rng if rng is None else rng)), workers, progress)
+
+    def prepare(self, size: int) -> None:
+        """Settle on the method that suits this many draws in all, and do its preprocessing now."""
+        if isinstance(self._method, Cheapest):
+            self._method = self._method.for_batch(whole_number("size", size))
 
     def sample(self, size: int = 1, *, rng: Seed = None, workers: int = 1, progress: Progress | None = None) -> Any:
         """A (size, k) array with a sorted draw in each row, or a list of arrays if the draws vary in size.

@@ -17,6 +17,7 @@ from .sensitivity import SAMPLE_SIZES, largest_distance, spread
 
 LARGEST_MATRIX = 20_000
 MAX_EXACT_ENTRIES = 600_000
+MAX_FORMED = 3000  # points of a kernel function, where only the whole matrix can settle a question
 ONE_BLOCK = 64  # points of a kernel function that are formed at once, and validated as a matrix is
 
 
@@ -285,7 +286,7 @@ class FunctionKernel(Frozen):
                 usual = precision_of(sample.numbers.floats).typical_norm(scaled(sample.matrix, sample.scales))
                 noise = max(noise, 2 * usual)
             distance = sample.distance_within(noise, k)
-            if distance < 1:
+            if sample.clear_rank >= k:
                 break
         return distance
 
@@ -294,7 +295,7 @@ class FunctionKernel(Frozen):
         if self.n <= ONE_BLOCK or self._token == other._token or self.function == other.function:
             return True
         everything = slice(None)
-        return self.n <= SAMPLE_SIZES[-1] and np.array_equal(
+        return self.n <= MAX_FORMED and np.array_equal(
             self.block(everything, everything), other.block(everything, everything)
         )
 

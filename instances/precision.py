@@ -1,8 +1,10 @@
 """The precision that a matrix's numbers really have, read from their values and never from their dtype."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from statistics import fmean
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from .base import Array
 EPSILON = float(np.finfo(float).eps)
 ENTRIES_READ = 2000
 SHORT_BITS = 20
+FEWEST_TELLING = 3
 COARSEST_ERROR = 1.5e-3  # numbers with under three digits were typed, not rounded
 
 
@@ -50,11 +53,15 @@ def double_noise(n: int) -> float:
     return 4 * (n + 4) * EPSILON
 
 
+def _fit_in_bits(values: Array, bits: int) -> Array:
+    return np.frexp(values)[0] * 2**bits % 1 == 0
+
+
 def are_short(values: Array) -> bool:
-    """Whether these are whole numbers or have so few bits that no rounding to a float can have made them."""
-    if abs(values).max(initial=0) < 2**53 and not (values % 1).any():
+    """Whether these have so few bits, or are such whole numbers, that no rounding to a float can have made them."""
+    if _fit_in_bits(values, SHORT_BITS).all():
         return True
-    return not (np.frexp(values)[0] * 2**SHORT_BITS % 1).any()
+    return not (values % 1).any() and _format_of(abs(values[values != 0])) is WHOLE
 
 
 def _fit(values: Array, dtype: type) -> bool:
@@ -62,16 +69,24 @@ def _fit(values: Array, dtype: type) -> bool:
         return bool((values.astype(dtype) == values).all())
 
 
-def _decimal_precision(decimals: list[Decimal], drift: float) -> Precision:
+def _mostly(flags: Iterable[bool]) -> bool:
+    """Rounded numbers use up the digits that they have, and typed ones seldom do."""
+    return fmean(flags) >= 0.5
+
+
+def _decimal_precision(decimals: list[Decimal], drift: float) -> Precision | None:
     """A fixed number of decimals, or of significant digits, whichever leaves the largest entry less sure."""
-    digits = max(len(number.as_tuple().digits) for number in decimals)
-    last_place = min(int(number.as_tuple().exponent) for number in decimals)
+    forms = [number.as_tuple() for number in set(decimals)]
+    digits = max(len(form.digits) for form in forms)
+    last_place = min(int(form.exponent) for form in forms)
     largest = max(decimals)
     first_place = largest.next_minus().adjusted()  # 1.000 is no coarser than 0.999
     if last_place > first_place - digits:
         error = float(Decimal(5).scaleb(last_place - 1) / largest)
-        return Precision(f"the nearest 1e{last_place}", error, True, drift, drift)
-    return Precision(f"{digits} digits", 5 * 10.0**-digits, False, drift, drift)
+        precision = Precision(f"the nearest 1e{last_place}", error, True, drift, drift)
+        return precision if _mostly(int(form.exponent) <= last_place + 1 for form in forms) else None
+    precision = Precision(f"{digits} digits", 5 * 10.0**-digits, False, drift, drift)
+    return precision if _mostly(len(form.digits) >= digits - 1 for form in forms) else None
 
 
 def _are_printed_singles(values: Array, decimals: list[Decimal]) -> bool:
@@ -83,25 +98,55 @@ def _are_printed_singles(values: Array, decimals: list[Decimal]) -> bool:
         return bool((abs(values.astype(np.float32) - values) <= 0.51 * last_units + EPSILON * values).all())
 
 
-def precision_of(matrix: Array) -> Precision:
-    """The coarsest format that holds every entry. Whole numbers that a format holds exactly were not rounded by it."""
-    values = abs(matrix[matrix != 0])
+def _some(count: int) -> Array:
+    """Places from all over a flattened matrix: the stride shares no factor with its number of columns."""
+    return np.arange(min(count, ENTRIES_READ)) * 2654435761 % max(count, 1)
+
+
+def _format_of(values: Array) -> Precision:
+    """For positive values. Whole numbers that a format holds exactly were not rounded by it."""
     if not values.size:
         return WHOLE
     largest = values.max()
     are_whole = not (values % 1).any()
     are_singles = _fit(values, np.float32)
-    # A stride that shares no factor with the number of columns reaches all of them.
-    spread = np.append(values[np.arange(min(values.size, ENTRIES_READ)) * 2654435761 % values.size], largest)
+    spread = np.append(values[_some(values.size)], largest)
     shortest = spread.astype(np.float32) if are_singles else spread
     decimals = [Decimal(str(value)).normalize() for value in shortest]
 
     binary = WHOLE if are_whole and largest < 2**53 else DOUBLE
-    if (are_singles or _are_printed_singles(spread, decimals)) and not (are_whole and largest < 2**24):
+    fill_singles = are_singles and not _fit_in_bits(spread, SHORT_BITS).all()
+    if (fill_singles or _are_printed_singles(spread, decimals)) and not (are_whole and largest < 2**24):
         binary = SINGLE
-    if _fit(values, np.float16) and not (are_whole and largest < 2**11):
+    fill_halves = _fit(values, np.float16) and _mostly(~_fit_in_bits(np.unique(spread), 7))
+    if fill_halves and not (are_whole and largest < 2**11):
         binary = HALF
+    if are_whole and largest < 2**53 and (largest < 1e6 or (values % 10).any()):
+        return binary
     decimal = _decimal_precision(decimals, max(binary.drift, DOUBLE.drift))
-    is_exact = are_whole and largest < 2**53 and (largest < 1e6 or bool((values % 10).any()))
-    is_rounded_in_decimal = not is_exact and 10 * EPSILON < decimal.error <= COARSEST_ERROR
-    return decimal if is_rounded_in_decimal and decimal.error > binary.error else binary
+    return decimal if decimal and max(binary.error, 10 * EPSILON) < decimal.error <= COARSEST_ERROR else binary
+
+
+def _format_beneath(matrix: Array) -> Precision | None:
+    """That of a coarser matrix to which doubles have added a jitter, or that they have scaled row by row."""
+    rows, columns = np.divmod(_some(matrix.size), len(matrix))
+    roots = np.sqrt(abs(matrix.diagonal()))
+    is_telling = (rows != columns) & (matrix[rows, columns] != 0) & (roots[rows] > 0) & (roots[columns] > 0)
+    rows, columns = rows[is_telling], columns[is_telling]
+    if len(np.unique(matrix[rows, columns])) < FEWEST_TELLING:
+        return None
+    with np.errstate(over="ignore", invalid="ignore"):
+        for values in (matrix[rows, columns], matrix[rows, columns] / roots[rows] / roots[columns]):
+            singles = values.astype(np.float32).astype(float)
+            if np.allclose(singles, values, rtol=8 * EPSILON, atol=0) and not _fit_in_bits(singles, SHORT_BITS).all():
+                return SINGLE
+            places = next((p for p in range(9) if np.allclose(values.round(p), values, rtol=8 * EPSILON, atol=0)), 0)
+            if places >= 4 and abs(values).max() <= 1:
+                return replace(DOUBLE, name=f"{places} decimals, rescaled", error=0.5 * 10.0**-places)
+    return None
+
+
+def precision_of(matrix: Array) -> Precision:
+    """The coarsest format that the entries of this square matrix show."""
+    precision = _format_of(abs(matrix[matrix != 0]))
+    return (_format_beneath(matrix) if precision is DOUBLE else None) or precision

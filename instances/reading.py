@@ -12,8 +12,9 @@ import numpy as np
 
 from .base import Array
 from .errors import InputError
-from .precision import DOUBLE, Precision, double_noise, precision_of
+from .precision import DOUBLE, WHOLE, Precision, double_noise, precision_of
 
+INVERSE_ASYMMETRY = 1e-5  # an inverse is symmetric only to its condition number
 LOW_RANK_GAP = 1000  # eigenvalues this far above the rounding are all that a matrix of low rank has
 
 
@@ -97,9 +98,10 @@ def symmetric_part(given: Array, name: str) -> tuple[Array, Array, float]:
     if np.array_equal(given, given.T):
         return given, given.diagonal(), 0.0
     mean, skew = given / 2 + given.T / 2, abs(given / 2 - given.T / 2)
-    for scales, largest_norm in _ways_to_scale(mean if mean.any() else given, precision_of(given)):
+    precision = precision_of(given)
+    for scales, largest_norm in _ways_to_scale(mean if mean.any() else given, precision):
         gaps = scaled(skew, scales)
-        if gaps.max() <= largest_norm / np.sqrt(len(given)):
+        if gaps.max() <= max(largest_norm / np.sqrt(len(given)), 0 if precision is WHOLE else INVERSE_ASYMMETRY):
             return mean, scales, float(gaps.sum(axis=1).max())
     i, j = np.unravel_index(np.argmax(skew), skew.shape)
     raise InputError(
@@ -117,7 +119,8 @@ def _nearest_semidefinite(matrix: Array, precision: Precision, name: str) -> Rea
     else:
         raise InputError(
             f"{name} is not positive semidefinite: it has the negative eigenvalue {values[0] * scales[0]:.6g} "
-            f"(the largest is {values[-1] * scales[0]:.6g}), which is more than rounding can explain"
+            f"(the largest is {values[-1] * scales[0]:.6g}), which is more than the rounding of its numbers explains. "
+            "If it was computed with less precision, set its negative eigenvalues to 0 first"
         )
     rounding = max(-1.5 * values[0], precision.typical_norm(unit), double_noise(n))
     is_clear = values > rounding

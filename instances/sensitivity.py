@@ -18,8 +18,8 @@ from .errors import IsowalkError
 from .reading import pivoted_cholesky
 
 HALF_RANGE = 690  # of the logarithms that doubles can hold
-MAX_INVERTED = 3000
-SAMPLE_SIZES = (1000, 3000)  # a k-DPP on more elements is about as sensitive as one on this many of them
+MAX_INVERTED = 2000
+SAMPLE_SIZES = (1000, 2000)  # a k-DPP on more elements is about as sensitive as one on this many of them
 
 
 def graded_svd(rows: Array) -> tuple[Array, Array]:

@@ -16,6 +16,7 @@ from ..instances.errors import brief, number_between, one_of, whole_number
 from .engine.campaign import LAST_CALL_SECONDS, Campaign, Progress, Settings, seed_from
 from .engine.cluster import DaskRunner
 from .engine.named import NamedSource
+from .engine.own_generators import WithFreshGenerators
 from .engine.plans import FEWEST_COVERED, FamilySearch, GivenInstances, Plan
 from .engine.runners import LocalRunner, Runner
 from .engine.sources import FunctionSource, Source, Unavailable
@@ -28,6 +29,7 @@ DEFAULT_SECONDS = 55.0  # leaves the start and the report inside a minute
 DEFAULT_DRAWS = {False: 500_000, True: 10_000_000}  # one at a time, and in batches
 START_SECONDS = 1.5  # of starting workers and importing the sampler, which are not taken from the run's seconds
 REFERENCE_SHARE = 0.3  # of the run's seconds
+SECOND_OPINION_SHARE = 0.5  # without one there may be no reference at all
 MOST_REFERENCE_SECONDS = 15.0  # for one instance
 FEWEST_REFERENCE_SECONDS = 0.25  # a small law's table takes far less, and should be had however short the run
 
@@ -52,6 +54,8 @@ def _runner(sampler: Any, jobs: int, client: Any, isolate: bool) -> Runner:
         source = NamedSource(sampler)
     else:
         source = FunctionSource(sampler)
+    if (jobs > 1 or client is not None) and not source.runs_elsewhere:
+        source = WithFreshGenerators(source)
     if client is not None:
         return DaskRunner(source, client)
     return LocalRunner(source, jobs) if jobs > 1 or isolate or source.runs_elsewhere else Runner(source)
@@ -150,7 +154,11 @@ def _verify_by_statistics(
         )
     if has_default_draws:
         settings = replace(settings, draws=DEFAULT_DRAWS[runner.source.is_batch])
-    oracles = partial(oracle_for, seconds=_reference_seconds(settings.seconds, instances))
+    oracles = partial(
+        oracle_for,
+        seconds=_reference_seconds(settings.seconds, instances),
+        second_opinion_seconds=SECOND_OPINION_SHARE * settings.seconds + 1,
+    )
     campaign = Campaign(runner, settings, progress, oracles, began=min(time.monotonic(), began + START_SECONDS))
     plan: Plan
     if instances is None:

@@ -18,6 +18,7 @@ from ...instances.dpps import rank_error
 from ...instances.errors import brief
 from ...instances.precision import EPSILON
 from ...instances.sensitivity import graded_svd
+from ..patience import require_time
 from .geometry import Factor, Geometry, pivoted_factor
 
 MOST_ENTRIES = 320_000_000  # of F, which is 2.6 GB
@@ -49,6 +50,7 @@ def _pivoted(kernel: UnitKernel, k: int, noise: Array, rng: np.random.Generator)
     most = landmark_count(n, k)
     if most < k:
         raise TooLargeError(f"n·k = {n * k:,} is past the limit of {MOST_ENTRIES:,} for preprocessing")
+    require_time(n * most * (40 + most / 4) + 3000 * most**2 + 2 * most**3)
     columns, residual = np.empty((most, n)), np.isfinite(log_quality).astype(float)
     pivots: list[int] = []
     while len(pivots) < most and len(alive := np.flatnonzero(residual)):

@@ -6,11 +6,15 @@ import numpy as np
 
 from ...instances import DPP, KDPP, Array
 from ...instances.kernels import FeatureKernel, FunctionKernel, LikelihoodKernel, MarginalKernel
+from ...instances.precision import EPSILON
 from ...instances.sensitivity import graded_svd
 from ..compiler import compiled
+from ..patience import require_time
 from .geometry import Geometry, pivoted_factor
 
 WELL_CONDITIONED = 1e-6
+LARGE = 500  # rows, from which the graded route takes seconds
+WELL_ENOUGH_IF_LARGE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -54,26 +58,31 @@ def _kept_shares(keep: Array) -> Array:
     return shares
 
 
-def _plain(kernel: LikelihoodKernel | FeatureKernel, k: int | None) -> tuple[Array, Array] | None:
-    """Log eigenvalues and eigenvectors by LAPACK, unless its absolute error would reach those that matter."""
+def _plain(kernel: LikelihoodKernel | FeatureKernel, k: int | None) -> tuple[Array, Array, float] | None:
+    """Log eigenvalues, eigenvectors and rounding by LAPACK, unless its absolute error would reach those that matter."""
     data = kernel.features if isinstance(kernel, FeatureKernel) else kernel.matrix
     largest = max(data.max(initial=0), -data.min(initial=0))
     if not 1e-100 < largest < 1e100:
         return None
     is_tall = isinstance(kernel, FeatureKernel) and data.shape[0] > data.shape[1]
+    size = data.shape[1] if is_tall else len(data)
+    require_time(size**3 / 7 + data.size * size / 20)
     values, vectors = np.linalg.eigh(data.T @ data if is_tall else kernel.matrix)
     values, vectors = values[::-1], vectors[:, ::-1]
-    if (values[k - 1] if k else 1) < WELL_CONDITIONED * values[0]:
+    conditioning = (values[k - 1] if k else 1) / values[0]
+    if conditioning < (WELL_CONDITIONED if size < LARGE else WELL_ENOUGH_IF_LARGE):
         return None
+    rounding = 0.0 if conditioning >= WELL_CONDITIONED else float(size**0.5 * EPSILON / conditioning)
     # A vector made from a Gram eigenvalue that is only rounding would not be orthogonal to the others.
     rank = min(int((values > (3e-14 if is_tall else 1e-15) * values[0]).sum()), getattr(kernel, "rank", len(values)))
     values, vectors = values[:rank], vectors[:, :rank]
-    return np.log(values), data @ (vectors / np.sqrt(values)) if is_tall else vectors
+    return np.log(values), data @ (vectors / np.sqrt(values)) if is_tall else vectors, rounding
 
 
 def _graded(kernel: LikelihoodKernel | FeatureKernel, k: int | None) -> tuple[Array, Array, float]:
     """The same with a small relative error in every eigenvalue: a pivoted factor, then Jacobi's SVD."""
     geometry = Geometry.of(kernel)
+    require_time(2 * kernel.n * geometry.rank**2)
     factor = pivoted_factor(geometry, kernel.n)
     rows = factor.rows * np.exp(geometry.log_quality / 2)[:, None]
     if not rows.size:
@@ -90,7 +99,6 @@ def spectrum(instance: KDPP | DPP) -> Spectrum:
         return Spectrum(np.zeros((instance.n, 0)), np.zeros((0, 1)))
     if isinstance(kernel, MarginalKernel):
         return Spectrum(np.array(kernel.vectors, order="C"), kernel.values[:, None].copy())
-    plain = _plain(kernel, instance.k)
-    logs, vectors, rounding = (*plain, 0.0) if plain else _graded(kernel, instance.k)
+    logs, vectors, rounding = _plain(kernel, instance.k) or _graded(kernel, instance.k)
     keep = _keep_table(logs, instance.k) if instance.k else np.exp(-np.logaddexp(0, -logs))[:, None]
     return Spectrum(np.ascontiguousarray(vectors), keep, rounding)

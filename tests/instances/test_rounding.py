@@ -137,6 +137,54 @@ def test_a_schur_complement_from_a_function(n, dtype):
     assert iw.verify(theirs, instance, draws=1000, rng=0).verdict == "pass"
 
 
+def test_a_coarse_kernel_is_known_under_a_jitter_and_qualities():
+    far = (points(60, 2) + 5).astype(np.float32)
+    lengths = (far * far).sum(axis=1)
+    single = np.exp(-(lengths[:, None] + lengths - 2 * far @ far.T) / 2)  # cancels, as the usual formula does
+    np.fill_diagonal(single, 1)
+    qualities = np.outer(*[np.linspace(1, 3, 60)] * 2)
+    assert np.linalg.eigvalsh(single.astype(float))[0] < -5e-6
+    for given in (single + 1e-6 * np.eye(60), single * qualities, gaussian(points(60, 2), points(60, 2)).round(5) / 3):
+        assert 1e-7 < iw.KDPP(given, 3).uncertainty < 0.01
+
+
+def test_an_inverse_is_symmetric_enough():
+    kernel = gaussian(points(20, 2), points(20, 2), 8)
+    inverse = np.linalg.inv(kernel + 1e-9 * np.eye(20))
+    assert "averaged with its transpose" in iw.KDPP(inverse, 2).notes[0]
+
+
+def test_large_float32_values_are_whole_and_yet_rounded():
+    rows = 1e4 * points(5, 5)[[0, 1, 2, 3, 4, 4]] + 1e5
+    kernel = (rows @ rows.T + np.pad(1e8 * np.eye(4), (0, 2))).astype(np.float32) * np.float32(1e7)
+    assert not (kernel % 1).any()
+    assert iw.verify(rounded.spectral_sampler(kernel, None), iw.DPP(kernel), draws=2000, rng=0).verdict != "fail"
+    assert iw.DPP(kernel).uncertainty > 0.1
+
+
+def test_rounding_does_not_excuse_dependence():
+    instance = iw.KDPP(gaussian(points(12, 1, 3), points(12, 1, 3)).astype(np.float32), 9)
+    draws, rng = iw.Sampler(instance).sample(20_000, rng=0), np.random.default_rng(0)
+    assert instance.uncertainty > 0.02
+    (finding,) = iw.verify_samples(instance, draws[np.arange(20_000) - (rng.random(20_000) < 0.05)]).findings
+    assert finding.kind == "dependence"
+
+
+def test_a_reference_that_would_outlast_the_run_is_not_begun(monkeypatch):
+    monkeypatch.setattr(np.linalg, "eigh", None)
+    oracle = oracle_for(iw.DPP(np.eye(800)), second_opinion_seconds=0.01)
+    assert not oracle.has_second_opinion
+    assert "no time to build a reference" in oracle.no_second_opinion
+
+
+def test_the_self_check_goes_on_where_only_the_walk_refuses():
+    features = points(8, 4) @ np.diag([1, 1, 1, 1e-9]) @ np.linalg.qr(points(4, 4))[0]
+    instance = iw.KDPP.from_features(features, 4)
+    with pytest.raises(iw.InputError, match="as far as this method's floats can tell"):
+        iw.Sampler(instance, "up-down")
+    assert iw.self_check(instance, draws=8000, rng=0).verdict == "pass"
+
+
 def with_least_eigenvalue(value, n=20):
     vectors = np.linalg.qr(points(n, n))[0]
     return vectors * np.append(value, np.linspace(0.1, 1, n - 1)) @ vectors.T
@@ -152,6 +200,10 @@ def with_least_eigenvalue(value, n=20):
         [[1, 1.001], [1.001, 1]],
         [[1, 0.9, 0.9], [0.9, 1, 0.6], [0.9, 0.6, 1]],
         [[1000, 1001], [1001, 1000]],
+        np.diag([500, 1, -0.5]),
+        np.diag([1e5, 1, -0.5]),
+        [[100, 0, 0], [0, 0.5, 0.625], [0, 0.625, 0.5]],
+        [[1024, 0, 0], [0, 0.5, 1.5], [0, 1.5, 0.5]],
         [[10**9, 10**9 + 1], [10**9 + 1, 10**9]],
         scipy.linalg.block_diag(1e6, [[1, 2], [2, 1]]),
     ],

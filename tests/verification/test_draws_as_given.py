@@ -96,6 +96,20 @@ def test_float_labels_survive_json(labels):
         assert iw.read("graph.json").vertices == labels
 
 
+@pytest.mark.parametrize("label", [lambda v: frozenset([v]), lambda v: np.datetime64(v, "D"), lambda v: bytes([v])])
+def test_a_replay_knows_labels_that_json_cannot_hold(label):
+    edges = [[label(u), label(v)] for u, v in TRIANGLE_EDGES]
+    instance = iw.SpanningTrees.from_edges(edges)
+    (saved,) = iw.save_counterexamples(iw.verify(lambda _, rng: 1 / 0, instance, rng=0), "saved")
+    assert iw.replay(saved, lambda _, rng: [edges[e] for e in rng.permutation(3)[:2]], draws=600).verdict == "pass"
+
+
+@pytest.mark.slow
+def test_workers_do_not_share_a_generator_that_the_sampler_holds():
+    own, trees = np.random.default_rng(0), TREES
+    assert iw.verify(lambda _, rng: trees[own.integers(8)], DIAMOND, draws=20_000, jobs=2, rng=0).verdict == "pass"
+
+
 def test_views_into_a_reused_buffer():
     buffer = np.zeros(3, int)
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...instances import Array, Instance, SpanningTrees
 from ...instances.errors import brief
+from ...instances.graphs import label_from_json, label_to_json
 from .edge_keys import EdgeKeys
 
 FIXED_TYPES = {int, float, bool, tuple, np.int64, np.int32, np.bool_}  # that no sampler can write in afterwards
@@ -77,6 +78,10 @@ def _ends(edge: Any) -> tuple[Any, ...]:
     return items[:2] if len(items) == 3 or (len(items) == 4 and isinstance(items[3], dict)) else items
 
 
+def _spelled(pair: tuple[Any, ...]) -> Any:
+    return label_from_json(label_to_json(pair))
+
+
 def _has_keys(draw: list[Any]) -> bool:
     return all(isinstance(edge, tuple | list) and len(edge) > 2 for edge in draw)
 
@@ -94,6 +99,10 @@ class Decoder:
             raise Malformed("is not a flat collection of element numbers")
         return [_edge_numbers(instance, instance.labelled_edges), _edge_numbers(instance, instance.edges.tolist())]
 
+    @cached_property
+    def _by_spelling(self) -> dict[Any, int]:
+        return {_spelled(pair): element for pair, element in self._lookups[0].items()}
+
     def _from_pairs(self, draw: list[Any]) -> list[int]:
         labels = self._lookups[0]
         try:
@@ -105,6 +114,10 @@ class Decoder:
                     return elements
         except TypeError:
             raise Malformed("holds something that is neither an element number nor a pair of vertices") from None
+        # A stored counterexample holds only the spelling of a label that JSON has no form for.
+        elements = [self._by_spelling.get(_spelled(pair), -1) for pair in pairs]
+        if -1 not in elements:
+            return elements
         stranger = next(pair for pair in pairs if pair not in labels)
         raise Malformed(f"holds {brief(stranger)}, which is no edge of the graph")
 

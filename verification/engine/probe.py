@@ -84,8 +84,8 @@ class Probe:
             instance = merged_edges(instance)
         oracle = self._oracle_for(instance)
         if oracle.uncertainty > LARGE_UNCERTAINTY:
-            self._strict = Trial(oracle, self._tolerance + LARGE_UNCERTAINTY, None, self.entropy)
-        return Trial(oracle, self._tolerance + oracle.uncertainty, self.focus, self.entropy)
+            self._strict = Trial(oracle, self._tolerance, None, self.entropy, LARGE_UNCERTAINTY)
+        return Trial(oracle, self._tolerance, self.focus, self.entropy)
 
     def _as_read(self, draws: Draws, oracle: Oracle) -> Draws:
         draws = draws.by_keys.get(self._key_meaning or "", draws)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..report import Coverage
 from ..statistics.evalues import share
+from ..statistics.oracle import UNRESOLVED
 from ..statistics.trial import Trial
 from .findings import coverage_from
 from .probe import Probe
@@ -13,8 +14,13 @@ USEFUL_BOUND = 0.25
 UNSETTLED = 7.0  # a score that a right sampler's trial reaches less than once in a thousand
 
 
-def _can_be_judged(trial: Trial) -> bool:
-    return trial.is_exact or (trial.has_reference and trial.oracle.second_opinion_error < USEFUL_BOUND / 2)
+def _lack_of_reference(trial: Trial | None) -> str:
+    """Why no number of draws could make this trial a pass, if that is so."""
+    if trial is None or trial.is_exact:
+        return ""
+    if not trial.has_reference:
+        return trial.oracle.no_second_opinion
+    return UNRESOLVED if trial.oracle.second_opinion_error >= USEFUL_BOUND / 2 else ""
 
 
 def judge(
@@ -33,11 +39,9 @@ def judge(
                 covered.append((probe, replace(coverage, instance=probe.instance, is_merged=probe.is_merged)))
     notes = []
     count = sum(counts(probe) for probe, _ in covered)
-    if count < needed and any(probe.trial and not _can_be_judged(probe.trial) for probe in probes):
-        notes.append(
-            "The kernel is so nearly singular that floats cannot resolve its law, so there is no reference to judge "
-            "the draws by. Lower k."
-        )
+    lacks = [reason for probe in probes if (reason := _lack_of_reference(probe.trial))]
+    if count < needed and lacks:
+        notes.append(lacks[0])
     elif count < needed:
         notes.append(
             f"Too few draws: {count} of the {needed} instances that a pass needs had enough (about 500) to bound the "

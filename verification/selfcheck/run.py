@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ...instances import Instance, IsowalkError, MixingWarning, Seed, TooLargeError
 from ...instances.base import require_instance
-from ...instances.errors import number_between, whole_number
+from ...instances.errors import TooRoundedError, number_between, whole_number
 from .. import families
 from ..engine.campaign import Progress, seed_from
 from ..engine.findings import coverage_from
@@ -49,7 +49,7 @@ def _violation(claim: Claim, case: Case, line: Check) -> str | None:
         margin = claim.check(case)
         line.instances += 1
         line.margin = line.margin if margin is None else max(margin, line.margin or 0)
-    except (NotApplicable, TooLargeError):
+    except (NotApplicable, TooLargeError, TooRoundedError):
         pass
     except Violation as violation:
         return str(violation)

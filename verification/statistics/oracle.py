@@ -23,6 +23,12 @@ MOST_PAIRS = 60_000
 PAIRS_SHARE = 0.25  # of the time allowed for a reference
 QUICK_NANOSECONDS = 10**8
 OUR_TOLERANCE = 1e-6
+MANY_DRAWS = 10_000
+OPENING_DRAWS = 4
+UNRESOLVED = (
+    "The kernel is so nearly singular that floats cannot resolve its law, so there is no reference to judge the draws "
+    "by. Lower k."
+)
 MALFORMED_CODE = np.uint64(1)  # the empty set's is 0
 
 
@@ -73,6 +79,8 @@ class Oracle:
     """
 
     law: ExactLaw | None = None
+    second_opinion_seconds = math.inf  # for each step of its preparation, and for its first batch
+    no_second_opinion = ""  # why there is none
     marginals: Array
     anchors: Array
     pairs: Array
@@ -118,18 +126,23 @@ class Oracle:
 
     @cached_property
     def _own_sampler(self) -> Any:
-        """None where floats cannot sample the law."""
+        """None where floats cannot sample the law, or not in time."""
         from ...fast import Sampler
+        from ...fast.patience import TooSlowError, prepared_within, require_time
 
         instance = self.instance
         if isinstance(instance, KDPP) and isinstance(instance.kernel, FunctionKernel) and instance.n <= SAMPLE_SIZES[0]:
             instance = KDPP(instance.kernel.formed.numbers, instance.k)  # exact, and far quicker than the walk
         try:
-            sampler = Sampler(instance, tolerance=OUR_TOLERANCE)
-            sampler.sample(0)
+            with prepared_within(self.second_opinion_seconds):
+                sampler = Sampler(instance, tolerance=OUR_TOLERANCE)
+                sampler.prepare(MANY_DRAWS)
+                require_time(sampler.nanoseconds * OPENING_DRAWS)
         except TooRoundedError:
-            return None
-        return sampler
+            self.no_second_opinion = UNRESOLVED
+        except TooSlowError as error:
+            self.no_second_opinion = f"There was no time to build a reference: {error}. Allow more seconds."
+        return None if self.no_second_opinion else sampler
 
     @property
     def has_second_opinion(self) -> bool:
@@ -238,11 +251,14 @@ def _exact_oracle(instance: Instance, nanoseconds: float) -> Oracle | None:
     return MomentOracle(instance, law, nanoseconds)
 
 
-def oracle_for(instance: Instance, seconds: float = 15.0) -> Oracle:
+def oracle_for(instance: Instance, seconds: float = 15.0, second_opinion_seconds: float = math.inf) -> Oracle:
     """The most exact that can be had in about this time, by an estimate that reads no clock."""
     if not isinstance(instance, SpanningTrees | KDPP | DPP):
         law = exact(instance)
         return TableOracle(instance, law.integer_weights(), law)
+    oracle = None
     with suppress(TooLargeError):
-        return _exact_oracle(instance, seconds * 1e9) or Oracle(instance)
-    return Oracle(instance)
+        oracle = _exact_oracle(instance, seconds * 1e9)
+    oracle = oracle or Oracle(instance)
+    oracle.second_opinion_seconds = second_opinion_seconds
+    return oracle

@@ -27,10 +27,16 @@ class Trial:
     pairs: bias.Rates | second_opinion.Differences
 
     def __init__(
-        self, oracle: Oracle, allowance: float, focus: Event | None = None, entropy: Sequence[int] = ()
+        self,
+        oracle: Oracle,
+        tolerance: float,
+        focus: Event | None = None,
+        entropy: Sequence[int] = (),
+        max_uncertainty: float = 1.0,
     ) -> None:
-        """A right sampler lies within `allowance` of the oracle's law. `entropy` seeds the second opinion."""
-        self.oracle, self.allowance = oracle, allowance
+        """A right sampler lies within the tolerance of a fair reading. `entropy` seeds the second opinion."""
+        self.oracle, self._tolerance = oracle, tolerance
+        self.allowance = allowance = tolerance + min(oracle.uncertainty, max_uncertainty)
         self.draws = self.malformed = 0
         self.history: list[tuple[int, float]] = []  # the observed distance as the draws grew
         focus = focus if focus and focus.fits(oracle) else None
@@ -50,7 +56,7 @@ class Trial:
         oracle, allowance = self.oracle, self.allowance
         is_slight = allowance <= SLIGHT
         tests: dict[str, Test] = {
-            "neighbours": Neighbours(0.07, allowance),
+            "neighbours": Neighbours(0.07, self._tolerance),  # independent draws are symmetric under any reading
             "repeats": Repeats(oracle, 0.02, allowance),
         }
         if allowance:  # without one, a single impossible draw is a finding

@@ -9,8 +9,7 @@ from itertools import combinations
 from typing import Any
 
 from ...instances import DPP, KDPP, InputError, Instance, SpanningTrees
-from ...instances.kernels import FunctionKernel, Kernel
-from ...instances.sensitivity import SAMPLE_SIZES
+from ...instances.kernels import MAX_FORMED, FunctionKernel, Kernel
 from .conditionals import concentration
 from .refutation import line_without_real_roots, negative_difference
 from .small_law import SmallLaw
@@ -88,8 +87,8 @@ def _doubt_about(kernel: Kernel) -> str | None:
     """Why a kernel function is no certificate. Only all of its points together show it to be semidefinite."""
     if not isinstance(kernel, FunctionKernel):
         return None
-    if kernel.n > SAMPLE_SIZES[-1]:
-        return f"a kernel function on over {SAMPLE_SIZES[-1]:,} points is too large to be shown positive semidefinite"
+    if kernel.n > MAX_FORMED:
+        return f"a kernel function on over {MAX_FORMED:,} points is too large to be shown positive semidefinite"
     try:
         kernel.sample(kernel.n)
     except InputError as error:

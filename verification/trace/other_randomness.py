@@ -1,7 +1,6 @@
 """Noticing randomness that does not come from the stand-in."""
 
 import _random
-import gc
 import os
 import random
 import sys
@@ -14,6 +13,7 @@ from unittest import mock
 
 import numpy as np
 
+from ..engine.own_generators import live_generators
 from .branches import CannotTraceError, blame, is_samplers_file
 from .following import Follower, in_samplers_thread
 
@@ -40,8 +40,8 @@ class Generators:
 
     def __init__(self, ours: list[Any]) -> None:
         self._readers: list[Callable[[], Any]] = []
-        for each in gc.get_objects():
-            if issubclass(type(each), _random.Random | np.random.BitGenerator) and not any(each is own for own in ours):
+        for each in live_generators():
+            if not any(each is own for own in ours):
                 self._readers.append(
                     partial(_random.Random.getstate if issubclass(type(each), _random.Random) else _bits_state, each)
                 )

@@ -1,0 +1,35 @@
+"""Generators that a sampler holds itself, of which every worker gets an identical copy."""
+
+import _random
+import gc
+import random
+from typing import Any
+
+import numpy as np
+
+from .sources import Reply, Request, Source
+
+
+def live_generators() -> list[Any]:
+    """Those of Python and of numpy that are alive in this process."""
+    return [each for each in gc.get_objects() if issubclass(type(each), _random.Random | np.random.BitGenerator)]
+
+
+class WithFreshGenerators(Source):
+    """For one of several workers. The copies would all give one stream, which is our doing and not the sampler's."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self.name = source.name
+
+    def open(self) -> bool:
+        self.is_batch = self._source.open()
+        for generator in live_generators():
+            if isinstance(generator, random.Random):
+                random.Random.seed(generator)
+            elif type(generator).__module__.startswith("numpy."):
+                generator.state = type(generator)().state
+        return self.is_batch
+
+    def answer(self, request: Request) -> Reply:
+        return self._source.answer(request)
