@@ -84,7 +84,7 @@ class MatrixKernel(Frozen):
     def _unseen_noise(self) -> float:
         """For a matrix that stays as it is in doubles: what else rounding may have done to its unit entries."""
         given = self.numbers.floats
-        is_exact = self.numbers.are_floats and are_short(given)
+        is_exact = are_short(given) and self.numbers.are_floats
         precision = precision_of(given)
         is_coarse = precision.error > double_noise(self.n)
         if (is_exact or is_coarse) and self.is_as_given is False:
@@ -209,7 +209,7 @@ class FeatureKernel(Frozen):
     @cached_property
     def noise(self) -> float:
         """What forming and factorising the products in doubles may do to them."""
-        if self.numbers.are_floats and are_short(self.features):
+        if are_short(self.features) and self.numbers.are_floats:
             return 0.0
         return double_noise(min(self.n, SAMPLE_SIZES[0]) + self.features.shape[1])
 

@@ -7,16 +7,17 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Rational
 from typing import Any
 
 import numpy as np
 
 from .base import Array, Frozen
-from .errors import InputError, brief
+from .errors import InputError, TooLargeError, brief
 
 LARGEST_EXACT_INTEGER = 2**53
+MAX_DIGITS = 100_000  # making a fraction takes time with the square of the length
 FRACTION = re.compile(r"\s*[+-]?\d+/\d+\s*")
 
 
@@ -67,6 +68,9 @@ def _clamped(value: Any) -> float:
 
 def _floats(values: list[Any], any_size: bool) -> Array:
     convert = _clamped if any_size else _float
+    longest = max((len(value) for value in values if isinstance(value, str)), default=0)
+    if longest > MAX_DIGITS:
+        raise TooLargeError(f"a number of {longest:,} characters is past the limit of {MAX_DIGITS:,}")
     if set(map(type, values)) in (
         {str},
         {NumberText},
@@ -129,7 +133,7 @@ class Numbers(Frozen):
 
     floats: Array
     precision: float  # of the float type that the values came in
-    _source: Array | None  # None where the floats are the exact values
+    _spell: Callable[[], Array]
 
     def __init__(
         self, values: Any, name: str, describe: Callable[[int], str] | None = None, *, any_size: bool = False
@@ -160,10 +164,26 @@ class Numbers(Frozen):
         precision = max(np.finfo(array.dtype if kind == "f" else float).eps, np.finfo(float).eps)
         self._set(floats=floats, precision=float(precision), _source=None if lossless else array.astype(object))
 
+    @classmethod
+    def spelled_later(cls, floats: Array, spell: Callable[[], Array]) -> "Numbers":
+        """From the floats of a large file. `spell` gives their texts, if the exact values are ever needed."""
+        numbers = object.__new__(cls)
+        numbers._set(floats=floats, precision=float(np.finfo(float).eps), _spell=spell)
+        return numbers
+
+    @cached_property
+    def _source(self) -> Array | None:
+        """What the values were given as; None where the floats are the exact values."""
+        return self._spell()
+
+    def _part_of_source(self, index: Any) -> Any:
+        return None if self._source is None else self._source[index]
+
     def __getitem__(self, index: Any) -> "Numbers":
+        if "_source" not in self.__dict__:
+            return Numbers.spelled_later(self.floats[index], partial(self._part_of_source, index))
         part = object.__new__(Numbers)
-        source = None if self._source is None else self._source[index]
-        part._set(floats=self.floats[index], precision=self.precision, _source=source)
+        part._set(floats=self.floats[index], precision=self.precision, _source=self._part_of_source(index))
         return part
 
     @cached_property

@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 
 from .instances import Density, InputError, from_json
 from .instances.errors import brief, number_between, whole_number
-from .instances.files.text import read_json, reading
+from .instances.files.source import decode, load, parse_json, reading
 from .origins import Origin, importing_from, replay_line
 from .storage import write_whole
 from .verification.adapters import find_adapter
@@ -99,7 +99,7 @@ def _is_origin(data: Any) -> bool:
 
 def load_counterexample(path: Path) -> Counterexample:
     with reading(path):
-        data = read_json(path)
+        data = parse_json(decode(load(path)))
         if not isinstance(data, dict) or data.get("format") != FORMAT:
             raise InputError("it is not an isowalk counterexample")
         if data.get("version") != VERSION:
@@ -166,7 +166,7 @@ def replay(path: str | PathLike[str], sampler: Any = None, **options: Any) -> Re
         reading_options: dict[str, Any] = {
             "rng": options["rng"],
             "one_based": origin.get("one_based") is True,
-            "blank_lines": origin.get("blank_lines"),
+            **{name: origin.get(name) for name in ("blank_lines", "columns", "drop", "header", "part")},
         }
         return verify_samples(
             instance, origin["samples"], alpha=options["alpha"], tolerance=options["tolerance"], **reading_options

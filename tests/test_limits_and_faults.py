@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from helpers import DIAMOND, run
+from helpers import DIAMOND, DIAMOND_READ, run
 
 import isowalk as iw
 
@@ -93,7 +93,7 @@ def test_a_closed_pipe(diamond):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 141)
+        assert (process.stderr.read(), process.wait()) == (DIAMOND_READ.encode(), 141)
 
 
 def test_with_nowhere_to_keep_counterexamples(diamond):

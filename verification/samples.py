@@ -1,10 +1,8 @@
 """`verify_samples`: the same trial, on draws that were made already."""
 
-import shutil
-import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import nullcontext
 from functools import partial
 from itertools import islice
 from os import PathLike
@@ -16,7 +14,8 @@ import numpy as np
 from ..instances import InputError, Instance, Seed
 from ..instances.base import require_instance
 from ..instances.errors import brief, number_between, one_of
-from ..instances.files.text import reading
+from ..instances.files.options import Columns, Options
+from ..instances.files.source import reading
 from .engine.campaign import largest_batch, seed_from
 from .engine.draws import Decoder, snapshot
 from .engine.findings import with_rate
@@ -66,16 +65,6 @@ def _is_numbered_from_one(instance: Instance, draws: Any, examine: Callable[[Any
     return highest == instance.n or (highest > 0 and not examine(_shifted(draws)).finding)
 
 
-def _rereadable(path: Path, stack: ExitStack) -> Path:
-    """The file, or a copy that lasts as long as the stack: a pipe gives each byte only once."""
-    if path.is_file() and path.parts[:2] != ("/", "dev"):
-        return path
-    copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="isowalk-")), path.name)
-    with path.open("rb") as stream, copy.open("wb") as file:
-        shutil.copyfileobj(stream, file)
-    return copy
-
-
 def verify_samples(
     instance: Instance,
     samples: Iterable[Any] | str | PathLike[str],
@@ -84,12 +73,36 @@ def verify_samples(
     tolerance: float = 0.0,
     one_based: bool = False,
     blank_lines: str | None = None,
+    columns: Columns = None,
+    drop: Columns = None,
+    header: bool | None = None,
+    part: str | None = None,
     rng: Seed = None,
 ) -> Report:
     """Judge draws, given in the order that they were made, or the file that holds them.
 
-    `one_based` reads elements numbered from 1. `blank_lines` is "empty" or "skip", for a text file of draws
-    that may be empty. `rng` matters only beyond a table, where the draws are paired with our own.
+    Parameters
+    ----------
+    instance : Instance
+        The law that the draws should follow.
+    samples : iterable, str or path-like
+        The draws; or a file, a pipe, or "-" for standard input.
+    alpha : float
+        The most that the chance of a false alarm may be.
+    tolerance : float
+        The total variation allowed to an approximate sampler.
+    one_based : bool
+        The elements are numbered from 1.
+    blank_lines : {"empty", "skip"}, optional
+        Whether a blank line is the empty draw.
+    columns, drop, header, part : optional
+        As for `read`, where the file is a table.
+    rng : int or numpy.random.Generator, optional
+        Matters only beyond a table of outcomes, where the draws are paired with our own.
+
+    Returns
+    -------
+    Report
     """
     began, instance = time.monotonic(), require_instance(instance)
     alpha, tolerance = (
@@ -100,11 +113,9 @@ def verify_samples(
     path = Path(samples) if isinstance(samples, str | PathLike) else None
     if path is None and not isinstance(samples, Iterable):
         raise InputError(f"samples={brief(samples)} must be a collection of draws or the path of a file")
-    with ExitStack() as stack:
-        draws = samples
-        if path:
-            stack.enter_context(reading(path))
-            draws = read_draws(_rereadable(path, stack), instance, blank_lines, one_based)
+    options = Options(part=part, columns=columns, drop=drop, header=header)
+    with reading(path) if path else nullcontext():
+        form, draws = read_draws(path, instance, blank_lines, options) if path else ("", samples)
         draws = np.asarray(draws) if hasattr(draws, "__array__") else draws
         examine = partial(_examined, instance, alpha, tolerance, seed := seed_from(rng))
         probe = examine(_shifted(draws) if one_based else draws)
@@ -114,6 +125,9 @@ def verify_samples(
                 f"the elements seem to be numbered from 1, and isowalk numbers them from 0 to {instance.n - 1}: "
                 "--one-based (one_based=True) reads them so"
             )
+    if path:
+        options.account[:] = dict.fromkeys(options.account)  # each pass over the file adds to it
+        options.tell(path, f"{form}, {probe.draws:,} draws" + (" up to the finding" if probe.finding else ""))
     verdict, coverage, notes = ("fail", [], []) if probe.finding else judge([probe], 1, alpha, tolerance)
     notes += [f"Note: {note}." for note in probe.trial.oracle.notes] if probe.trial else []
     findings = [probe.finding] if probe.finding else []

@@ -1,5 +1,9 @@
 """`read`: an instance from a file."""
 
+import csv
+import io
+from contextlib import suppress
+from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
 
@@ -8,12 +12,29 @@ import numpy as np
 from ..base import Instance
 from ..encoding import from_json
 from ..errors import InputError
-from ..numbers import Numbers, NumberText
-from .edge_lists import is_networkx_edge_list, known_header, read_edge_list, read_networkx_edge_list
-from .graphs import read_gml, read_graphml, read_networkx_json
-from .matrices import from_matrix, read_matrix_market, read_numpy, text_matrix
-from .options import MATROID_FIELDS, Options
-from .text import Grid, read_json, read_text, reading
+from ..numbers import NumberText
+from ..trees import SpanningTrees
+from .edge_lists import is_networkx_edge_list, names_ends, read_edge_list, read_konect, read_networkx_edge_list
+from .formats import ending, format_of
+from .graphs import read_dot, read_gml, read_networkx_json, read_xml
+from .matrices import from_matrix, read_matlab, read_matrix_market, read_numpy
+from .matrix_tables import read_matrix
+from .numbered import read_dimacs, read_metis, read_pajek
+from .options import MATROID_FIELDS, TABLE_OPTIONS, Columns, Options
+from .source import decode, load, parse_json, parsing, reading
+from .table import Table
+
+GRAPH_READERS = {
+    "graphml": read_xml,
+    "gexf": read_xml,
+    "gml": read_gml,
+    "dot": read_dot,
+    "pajek": read_pajek,
+    "dimacs": read_dimacs,
+    "metis": read_metis,
+    "konect": read_konect,
+    "networkx edge list": read_networkx_edge_list,
+}
 
 
 def read(
@@ -25,36 +46,108 @@ def read(
     unweighted: bool = False,
     reverse_edges: str | None = None,
     largest_component: bool = False,
+    format: str | None = None,
+    part: str | None = None,
+    columns: Columns = None,
+    drop: Columns = None,
+    header: bool | None = None,
+    comments: str | None = None,
+    delimiter: str | None = None,
 ) -> Instance:
-    """Read a graph or a kernel; the file's ending gives its format.
+    """Read a graph or a kernel. What was read and left out is logged to the logger "isowalk", at level INFO.
 
-    `k` makes a matrix the kernel of a k-DPP. `kind` is "edges", "adjacency", "kernel", "marginal-kernel",
-    "features", "binary-matroid", "ternary-matroid" or "rational-matroid", for a table that could be several.
-    `weight` names the edge attribute or column of weights, and
-    `unweighted` ignores them all. `reverse_edges` is "merge" or "keep", for edges listed in both directions.
-    `largest_component` drops the rest of a disconnected graph.
+    Parameters
+    ----------
+    path : str or path-like
+        A file, which may be compressed; a pipe; or "-" for standard input.
+    k : int, optional
+        Makes a matrix the kernel of a k-DPP.
+    kind : str, optional
+        What a table is: "edges", "adjacency", "kernel", "marginal-kernel", "features", "binary-matroid",
+        "ternary-matroid" or "rational-matroid".
+    weight : str, optional
+        The edge attribute or column that holds the weights.
+    unweighted : bool
+        Ignore all weights.
+    reverse_edges : {"merge", "keep"}, optional
+        Whether an edge and its reverse are one edge or two.
+    largest_component : bool
+        Drop the rest of a disconnected graph.
+    format : str, optional
+        For a file whose opening and ending do not tell, such as "metis" from a pipe.
+    part : str, optional
+        The sheet, variable or array, in a file that holds several.
+    columns, drop : str, int or a sequence of those, optional
+        The columns of a table to take, in this order, or to leave out: names, or positions from 1.
+    header : bool, optional
+        Whether a table's first row names its columns.
+    comments : {"skip", "keep"}, optional
+        Whether a row that begins with `#`, `%` or `//` is a comment.
+    delimiter : {"comma", "semicolon", "tab", "bar", "space"}, optional
+        What separates a table's cells.
+
+    Returns
+    -------
+    Instance
+
+    Examples
+    --------
+    >>> import pathlib, isowalk as iw
+    >>> _ = pathlib.Path("roads.csv").write_text("from,to,km\\na,b,2\\nb,c,0.5\\n")
+    >>> iw.read("roads.csv", weight="km")
+    SpanningTrees.from_edges([('a', 'b'), ('b', 'c')], [2, 0.5])
     """
-    options = Options(k, kind, weight, unweighted, reverse_edges, largest_component)
+    graph_options = weight, unweighted, reverse_edges, largest_component
+    options = Options(k, kind, *graph_options, format, part, columns, drop, header, comments, delimiter)
     file = Path(path)
     with reading(file):
-        match file.suffix.lower():
-            case ".npy" | ".npz":
-                return read_numpy(file, options)
-            case ".mtx" | ".mm":
-                return read_matrix_market(file, options)
-            case ".json":
-                return _read_json(file, options)
-            case ".graphml" | ".xml":
-                return read_graphml(file, _for_graph(options))
-            case ".gml":
-                return read_gml(file, _for_graph(options))
-            case ".gexf" | ".sif" | ".net" | ".dot" | ".gv" as ending:
-                raise InputError(f"{ending} files are not read: export the graph as GraphML or as a CSV edge list")
-            case ".xlsx" | ".xls" | ".ods" | ".gz" | ".zip" | ".pkl" | ".pickle" | ".gpickle" as ending:
-                raise InputError(
-                    f"{ending} files are not read: save the graph or kernel as CSV or another listed format"
-                )
-        return _read_table(read_text(file), options)
+        data = load(file)
+        name, instance = _read_as(options.format or format_of(file, data), data, ending(file), options)
+    size = f"{instance.k + 1:,} vertices, {instance.n:,} edges" if isinstance(instance, SpanningTrees) else None
+    options.tell(file, f"{name}, {size or f'{instance.n:,} elements'}")
+    return instance
+
+
+def _read_as(name: str, data: bytes, file_ending: str, options: Options) -> tuple[str, Instance]:
+    if name not in ("xlsx", "numpy", "matlab"):
+        options.refuse(["part"], f"a {name} file has one part")
+    if name not in ("table", "xlsx"):
+        options.refuse(TABLE_OPTIONS, f"a {name} file is no table")
+    if name in ("numpy", "matlab"):
+        return name, (read_numpy if name == "numpy" else read_matlab)(data, options)
+    if name == "xlsx":
+        return name, _read_table(Table(sheet_as_csv(data, options), options, delimiter=","))
+    text = decode(data)
+    if name == "table" and options.format is None:
+        if is_networkx_edge_list(text):
+            return _read_as("networkx edge list", data, file_ending, options)
+        if file_ending == "graph" and _fits_metis(text):  # edge lists have that ending too
+            return _read_as("metis", data, file_ending, options)
+    if name == "table":
+        return name, _read_table(Table(text, options, file_ending))
+    if name in GRAPH_READERS:
+        return name, GRAPH_READERS[name](text, _for_graph(options))
+    return name, (_read_json if name == "json" else read_matrix_market)(text, options)
+
+
+def _fits_metis(text: str) -> bool:
+    rows = [line.split() for line in text.strip().splitlines() if not line.startswith("%")]
+    is_ragged = len({len(row) for row in rows if row}) > 1
+    return bool(rows) and "".join(rows[0]).isdecimal() and (is_ragged or rows[0][0] == str(len(rows) - 1))
+
+
+def sheet_as_csv(data: bytes, options: Options) -> str:
+    from python_calamine import CalamineWorkbook
+
+    with parsing("spreadsheet data"):
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names}
+    rows = options.chosen_part({name: rows for name, rows in sheets.items() if rows}, "sheet")
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [repr(cell).removesuffix(".0") if type(cell) is float else cell for cell in row] for row in rows
+    )
+    return text.getvalue()
 
 
 def _for_graph(options: Options) -> Options:
@@ -63,39 +156,39 @@ def _for_graph(options: Options) -> Options:
     return options
 
 
-def _read_json(path: Path, options: Options) -> Instance:
-    data = read_json(path, parse_float=NumberText)
+def _read_json(text: str, options: Options) -> Instance:
+    data = parse_json(text, parse_float=NumberText)
     if isinstance(data, list):
+        options.refuse(
+            ["kind"] if options.kind == "edges" else [], "a list of edges in JSON goes in isowalk's own form"
+        )
         return from_matrix(np.array(data, dtype=object), options)
     if isinstance(data, dict) and "nodes" in data:
         return read_networkx_json(data, _for_graph(options))
     if isinstance(data, dict) and ("type" in data or "instance" in data):
-        if any(vars(options).values()):
-            raise InputError("the file is in isowalk's own form, which leaves nothing for reading options to settle")
+        settings = [field.name for field in fields(options) if field.name not in ("format", "account")]
+        options.refuse(settings, "the file is in isowalk's own form, which leaves nothing to settle")
         return from_json(data.get("instance", data))
     raise InputError("the JSON must be a networkx graph (adjacency or node-link), a matrix or an isowalk instance")
 
 
-def _looks_like_matrix(grid: Grid) -> bool:
-    width = grid.usual_width
-    if width < 3 or len(grid.rows) > width + 20 or known_header(grid):
+def _looks_like_matrix(table: Table) -> bool:
+    if table.width < 3 or len(table.opening) > table.width + 20:
         return False
-    try:
-        matrix, _ = text_matrix(grid, square=True)
-    except InputError:
+    if any(names_ends(table, record.cells) for record in table.opening[:20]):
         return False
-    if matrix.shape[0] != matrix.shape[1]:
-        return False
-    # Three edges with their weights make a square too, but hardly a symmetric one.
-    floats = Numbers(matrix, "the matrix").floats
-    return len(matrix) > 3 or np.allclose(floats, floats.T, rtol=1e-9, atol=0)
+    with suppress(InputError):
+        trial = Table(table.text, replace(table.options, account=[]), delimiter=table.delimiter)
+        floats = read_matrix(trial, is_square=True)[0].floats
+        # Three edges with their weights make a square too, but hardly a symmetric one.
+        is_square = floats.shape[0] == floats.shape[1] > 1
+        return is_square and (len(floats) > 3 or np.allclose(floats, floats.T, rtol=1e-9, atol=0))
+    return False
 
 
-def _read_table(text: str, options: Options) -> Instance:
-    if is_networkx_edge_list(text):
-        return read_networkx_edge_list(text, _for_graph(options))
-    grid = Grid.from_text(text)
-    if options.wants_matrix or options.kind == "adjacency" or (options.kind is None and _looks_like_matrix(grid)):
-        matrix, names = text_matrix(grid, square=options.kind not in ("features", *MATROID_FIELDS))
+def _read_table(table: Table) -> Instance:
+    options = table.options
+    if options.wants_matrix or options.kind == "adjacency" or (options.kind is None and _looks_like_matrix(table)):
+        matrix, names = read_matrix(table, is_square=options.kind not in ("features", *MATROID_FIELDS))
         return from_matrix(matrix, options, names)
-    return read_edge_list(grid, options)
+    return read_edge_list(table)

@@ -1,191 +1,254 @@
-"""Edge lists: text, CSV, and what networkx and Gephi write."""
+"""Edge lists: text, CSV, SNAP, KONECT, and what networkx and Gephi write."""
 
 import ast
+import csv
+import io
 import re
-from collections.abc import Hashable
-from itertools import chain
+from collections import defaultdict
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
 
+from ..base import Array
 from ..errors import InputError, brief
+from ..graphs import Labels, number_vertices
 from ..trees import DisconnectedError, SpanningTrees
-from .edges import trees_from_file
-from .graphs import attribute_weights
+from .bulk import bulk
+from .cells import as_labels, is_number, is_numbering, with_decimal_points
+from .edges import attribute_weights, trees_from_positions
 from .options import Options
-from .text import Grid, is_comment, is_number, is_numbering, parsing
+from .records import MARKS, records
+from .source import parsing, text_lines
+from .table import Table
 
 END_NAMES = [
     ("source", "target"), ("from", "to"), ("src", "dst"), ("src", "dest"), ("source", "destination"),
     ("origin", "destination"), ("u", "v"), ("i", "j"), ("node1", "node2"), ("nodea", "nodeb"),
     ("vertex1", "vertex2"), ("v1", "v2"), ("tail", "head"), ("start", "end"), ("fromnodeid", "tonodeid"),
 ]  # fmt: skip
-PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
-WHOLE_FLOAT = re.compile(r"(0|[1-9][0-9]{0,14})(\.0)?|[0-9]\.[0-9]{18}e\+0[0-9]")  # as pandas and savetxt write one
+NO_ENDS = {"id", "weight"}
+TIMES = {"time", "timestamp", "date", "year"}
 NETWORKX_LINE = re.compile(r"\s*(\(.*?\)|[^\s,;]+)[\s,;]+(\(.*?\)|[^\s,;]+)[\s,;]+(\{.*\})\s*")
+SPACED_NETWORKX_LINE = re.compile(r"([^\t]+(?=\t)|\S+)\s([^\t]+(?=\t)|\S+)\s(\{.*\})\s*")  # labels with commas
+NETWORKX_ENDING = re.compile(r"^(?!# )[^\n{]*\S[ \t,;]\{('.*)?\}\s*$", re.MULTILINE)
+SNAP_DIRECTED = re.compile(r"^#\s*Directed (\w+ )?(graph|network)", re.MULTILINE | re.IGNORECASE)
 
 
-def as_labels(cells: list[str]) -> list[Hashable]:
-    """Integers if all are plainly that, perhaps written as floats; otherwise text, so `01` and `NA` stay as they
-    are.
-    """
-    distinct = set(cells)
-    if all(map(PLAIN_INTEGER.fullmatch, distinct)):
-        return list(map(int, cells))
-    if all(WHOLE_FLOAT.fullmatch(cell) and float(cell) % 1 == 0 for cell in distinct):
-        return [int(float(cell)) for cell in cells]
-    return list(cells)
-
-
-def _pairs(ends: list[str]) -> Any:
-    labels = as_labels(ends)
+def _numbered(ends: list[str]) -> tuple[Labels, Array]:
+    """The labels, and the edges as positions among them. Each distinct cell is looked at only once."""
+    places: dict[str, int] = defaultdict(count().__next__)
+    edges = np.fromiter(map(places.__getitem__, ends), np.int64, len(ends)).reshape(-1, 2)
+    labels = as_labels(list(places))
     if labels and type(labels[0]) is int:
-        return np.array(labels, np.int64).reshape(-1, 2)
-    return list(zip(labels[::2], labels[1::2], strict=True))
+        return number_vertices(np.array(labels, np.int64)[edges], None)[:2]
+    return tuple(labels), edges
 
 
 def _attribute(node: ast.expr, source: str) -> Any:
     """A number as the text that spells it. The file is parsed and never evaluated."""
-    if (
-        isinstance(node, ast.Call)
-        and len(node.args) == 1
-        and re.fullmatch(r"np\.(float|u?int)\d+", ast.unparse(node.func))
-    ):
-        node = node.args[0]
-    return (
-        node.value
-        if isinstance(node, ast.Constant) and isinstance(node.value, str)
-        else ast.get_source_segment(source, node)
-    )
+    if isinstance(node, ast.Call) and re.fullmatch(r"np\.(float|u?int)\d+", ast.unparse(node.func)):
+        (node,) = node.args
+    is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)
+    return ast.literal_eval(node) if is_text else ast.get_source_segment(source, node)
 
 
 def is_networkx_edge_list(text: str) -> bool:
-    return re.search(r"^[^#%\n]*[\s,;]\{('.*)?\}\s*$", text[:100_000], re.MULTILINE) is not None
+    return NETWORKX_ENDING.search(text[:100_000]) is not None
 
 
 def read_networkx_edge_list(text: str, options: Options) -> SpanningTrees:
-    """Lines such as `a b {'weight': 2}`."""
-    ends, attributes = [], []
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip() and not is_comment(line):
-            if not (match := NETWORKX_LINE.fullmatch(line)):
-                raise InputError(
-                    f"line {number}, {brief(line, 60)}, must be two vertices and their attributes in braces"
-                )
-            with parsing(f"attributes on line {number}"):
-                mapping: Any = ast.parse(match[3], mode="eval").body
-                items = zip(mapping.keys, mapping.values, strict=True)
-                attributes.append({key.value: _attribute(value, match[3]) for key, value in items})
-            ends += [match[1], match[2]]
-    return trees_from_file(
-        _pairs(ends), attribute_weights(list(zip(ends[::2], ends[1::2], strict=True)), attributes, options), options
-    )
+    """Lines such as `a b {'weight': 2}`. Written out as a table, they go by its rule for comments."""
+    rows, attributes = io.StringIO(), []
+    writer = csv.writer(rows, delimiter=" ")
+    for number, line in enumerate(text_lines(text), 1):
+        match = NETWORKX_LINE.fullmatch(line) or SPACED_NETWORKX_LINE.fullmatch(line)
+        if not match and line.strip() and not (line.lstrip().startswith(MARKS) and (line[1] == " " or "{" not in line)):
+            raise InputError(f"line {number}, {brief(line, 60)}, must be two vertices and their attributes in braces")
+        writer.writerow(match.groups()[:2] if match else [])
+        with parsing(f"attributes on line {number}"):
+            source = match[3] if match else "{}"
+            mapping: Any = ast.parse(source, mode="eval").body
+            items = zip(mapping.keys, mapping.values, strict=True)
+            attributes.append({key.value: _attribute(value, source) for key, value in items})
+    edges = Table(rows.getvalue(), options, delimiter=" ").rows()
+    pairs = [record.cells for record in edges]
+    weights = attribute_weights(pairs, [attributes[record.line - 1] for record in edges], options)
+    return trees_from_positions(*_numbered(list(chain(*pairs))), weights, options)
 
 
-def known_header(grid: Grid) -> tuple[int, int, int] | None:
-    """The row that names the columns, and the two columns that hold the ends."""
-    for index, row in enumerate(grid.rows[:20]):
-        names = [re.sub(r"[\s_.]", "", cell.casefold()) for cell in row]
-        for ends in END_NAMES:
-            if set(ends) <= set(names):
-                first, second = map(names.index, ends)
-                # A vertex may be called u or i, but then it is met again, or its weight gives it away.
-                others = (cell for other in grid.rows if other is not row for cell in other)
-                if not any(map(is_number, row)) and {row[first], row[second]}.isdisjoint(others):
-                    return index, first, second
-    return None
+def _named_ends(names: list[str]) -> list[int]:
+    plain = [re.sub(r"[\s_.()]", "", name.casefold()) for name in names]
+    found = next((ends for ends in END_NAMES if set(ends) <= set(plain)), None)
+    if found == ("start", "end") and plain[0].replace("from", "to") == plain[1]:  # then these are times
+        return [0, 1]
+    return list(map(plain.index, found or ()))
 
 
-def _unknown_header(grid: Grid) -> tuple[int, int, int] | None:
-    """As `known_header`, for other names: they show by standing over a column of numbers."""
-    last = grid.rows[-1]
-    numeric = [column for column, cell in enumerate(last) if is_number(cell)]
-    for index, row in enumerate(grid.rows[: min(20, len(grid.rows) - 1)]):
-        if len(row) == len(last) and numeric and not any(map(is_number, row)):
-            below = grid.rows[index + 1 :]
-            over_numbers = any(all(c < len(other) and is_number(other[c]) for other in below) for c in numeric)
-            if over_numbers and {*row[:2]}.isdisjoint(cell for other in below for cell in other[:2]):
-                return (index, 1, 2) if not row[0] and len(row) > 2 else (index, 0, 1)
-    return None
+def _are_vertices(table: Table, row: list[str], cells: list[str]) -> bool:
+    """Whether any of these words comes again in another row, as a vertex does and a heading does not."""
+    words = {cell for cell in cells if cell and not is_number(cell)}
+    words = {word for word in words if '"' in word or table.text.count(word) > 1}  # spares a large file the pass
+    everything = records(table.text, table.delimiter)
+    others = (cells for _, cells, is_marked in everything if not is_marked or table.could_be_row(cells))
+    return bool(words) and any(not words.isdisjoint(other[:2]) and other != row for other in others)
 
 
-def _is_title(row: list[str], grid: Grid) -> bool:
-    """Whether a first row is plainly not an edge."""
-    if len(row) == 1:
+def names_ends(table: Table, row: list[str]) -> bool:
+    """Whether the row is a header such as `source,target`."""
+    ends = [row[column] for column in _named_ends(row)]
+    if not ends or any(map(is_number, row)):
+        return False
+    has_word_for_weight = any(2 <= column < len(row) for column in table.numeric)
+    if has_word_for_weight or not _are_vertices(table, row, ends):
         return True
-    known = {cell for other in grid.rows[1:] for cell in other[:2]}
-    return len(row) != grid.usual_width and known.isdisjoint(row[:2]) and not any(map(is_number, row[:2]))
+    if row == table.opening[0].cells and len(ends[0]) > 2 and table.options.header is None:
+        raise table.header_doubt("an edge")
+    return False
 
 
-def _is_size_line(grid: Grid) -> bool:
-    first, rest = grid.rows[0], grid.rows[1:]
-    return first[1:] == [str(len(rest))] and first[0] == str(len({cell for row in rest for cell in row[:2]}))
+def _is_edge(table: Table, row: list[str]) -> bool:
+    """For a row that looks like a heading."""
+    if len(row) != table.width:
+        return _are_vertices(table, row, row)
+    is_numbered = bool(row[0]) and len(row) <= 3 and any(map(is_number, row[:2]))
+    return is_numbered or _are_vertices(table, row, row[:2])
 
 
-def _layout(grid: Grid, options: Options) -> tuple[Grid, int, int, int | None]:
-    """The rows of edges, and the columns of their two ends and their weight."""
-    if header := known_header(grid) or _unknown_header(grid):
-        index, first, second = header
-        names, body = grid.rows[index], grid.after(index + 1)
-        if len(body.rows) > 1 and body.usual_width == len(names) + 1 and is_numbering([row[0] for row in body.rows]):
-            names, first, second = ["", *names], first + 1, second + 1  # R leaves its row numbers unnamed
-        for above in range(index):
-            if len(grid.rows[above]) > 1 and all(map(is_number, grid.rows[above])):
-                raise grid.error(above, f"looks like an edge but stands above the header on line {grid.lines[index]}")
-        for row, cells in enumerate(body.rows):
-            if len(cells) > len(names):
-                raise body.error(row, f"has {len(cells)} cells but the header names {len(names)}")
-        others = [column for column in range(len(names)) if column not in (first, second)]
-        numeric = [c for c in others if any(c < len(row) and is_number(row[c]) for row in body.rows)]
-        chosen = options.weight_column([names[c] for c in others], [names[c] for c in numeric])
-        return body, first, second, None if chosen is None else names.index(chosen)
-    if grid.has_numbered_header:
-        grid = (
-            grid.after(1)
-            if grid.rows[0][0]
-            else Grid([row[1:] for row in grid.rows], grid.lines, grid.delimiter).after(1)
-        )
-    if _is_size_line(grid):
-        raise grid.error(0, "could be an edge or the counts of vertices and edges: start it with #, or move it down")
-    while len(grid.rows) > 1 and not is_number(grid.rows[0][0]) and _is_title(grid.rows[0], grid):
-        grid = grid.after(1)
-    width = grid.usual_width
-    if not options.unweighted:
-        grid.require_width(width)
-    if options.weight is not None:
-        raise InputError(f"--weight {options.weight!r} needs a header line that names the columns")
-    if width > 3 and not options.unweighted:
+def _is_unusual_layout(names: list[str]) -> bool:
+    """Whether these names say that the columns are not the two ends and then a weight."""
+    plain = [name.casefold() for name in names]
+    is_shifted = _named_ends(names) not in ([], [0, 1]) or not NO_ENDS.isdisjoint(plain[:2])
+    return is_shifted or not TIMES.isdisjoint(plain[2:])
+
+
+def _find_header(table: Table) -> None:
+    table.find_header(lambda row: names_ends(table, row), lambda row: _is_edge(table, row))
+    if table.may_have_numbered_header and table.delimiter != " ":
+        later = [record.cells for record in table.opening[1:]]
+        is_over_words = not any(is_number(cell) for cells in later for cell in cells[:2])
+        if is_over_words or table.has_decimals:
+            table.take_first_row_as_header()
+    options, commented = table.options, table.commented_names
+    is_needed = table.width > 3 or options.weight or options.columns or _is_unusual_layout(commented)
+    if not table.names and options.header is None and is_needed:
+        table.names = commented
+
+
+def _are_plainly_ends(table: Table, columns: list[int]) -> bool:
+    """Whether the first two of three columns are the ends, and not the last two after an index, a year or a weight."""
+    first, second, third = ([cell for row in table.opening for cell in row.cells[c : c + 1]] for c in columns[:3])
+    if NO_ENDS & {table.name(column).casefold() for column in columns[:2]}:
+        return False
+    if table.name(columns[2]).casefold() == (table.options.weight or "weight").casefold():
+        return True
+    is_index = len(first) > 2 and (is_numbering(first) or len(set(first)) == 1)
+    shared, shared_later = len(set(first) & set(second)), len(set(second) & set(third))
+    return not shared_later or (shared >= shared_later and not is_index)
+
+
+def _layout(table: Table) -> tuple[list[int], int | None]:
+    """The columns of an edge's two ends, and that of its weight."""
+    options, columns = table.options, table.columns()
+    if len(columns) > 2 and table.names and not table.name(columns[0]) and not options.columns:
+        table.leave_out_columns([columns.pop(0)])  # the row numbers of pandas and R
+    names = list(map(table.name, columns))
+    ends = [columns[place] for place in _named_ends(names)] or columns[:2]
+    others = [column for column in columns if column not in ends]
+    is_unnamed = table.names and others and not (_named_ends(names) or options.columns)
+    if is_unnamed and not _are_plainly_ends(table, columns):
+        raise InputError(f"say which of {brief(names)} are the two ends, then any weight, with --columns (columns=)")
+    if len(ends) < 2:
+        raise InputError("an edge needs two columns, one for each end; --delimiter says what separates them")
+    is_named = any(name and not is_number(name) for name in names)
+    if options.weight or (is_named and not (options.columns and len(others) == 1)):
+        numeric = [c for c in others if any(any(map(is_number, record.cells[c : c + 1])) for record in table.opening)]
+        chosen = options.weight_column(list(map(table.name, others)), list(map(table.name, numeric)))
+        return ends, None if chosen is None else columns[names.index(chosen)]
+    if len(others) > 1 and not options.unweighted:
+        table.rows()  # a table of another kind must not be led on to these options
         raise InputError(
-            f"the table has {width} columns and no header. As an edge list it needs one, such as "
-            "`source target weight ...`, or --unweighted; as a matrix, --k K or --kind"
+            f"the table has {len(columns)} columns and no header. If it lists edges, --columns 1,2,3 names the two "
+            "ends and the weight, and --unweighted takes the first two alone; if it is a matrix, give --k K or --kind"
         )
-    return grid, 0, 1, 2 if width == 3 and not options.unweighted else None
+    if options.unweighted or not others:
+        table.leave_out_columns(others)
+        options.account.append("no weights")
+        return ends, None
+    options.account.append(f"weights from column {others[0] + 1}")
+    return ends, others[0]
 
 
-def read_edge_list(grid: Grid, options: Options) -> SpanningTrees:
-    body, first, second, weight = _layout(grid, options)
-    if not body.rows:
-        raise InputError("the file holds a header but no edges")
-    for row, cells in enumerate(body.rows):
-        if len(cells) <= max(first, second) or not cells[first] or not cells[second]:
-            raise body.error(row, "must name two vertices")
-        if weight is not None and (len(cells) <= weight or not is_number(cells[weight])):
-            raise body.error(row, f"must have a number as its weight, in column {weight + 1}")
-    pairs = _pairs([cells[column] for cells in body.rows for column in (first, second)])
-    weights = None if weight is None else body.with_decimal_points(cells[weight] for cells in body.rows)
-    is_directed = any("Directed" in row for row in body.rows[:100])  # Gephi's Type column
+def _edges(table: Table, ends: list[int], weight: int | None) -> tuple[Labels, Array, Any]:
+    """The labels, the edges as positions among them, and the weights."""
+    if loaded := bulk(table, ends, [] if weight is None else [weight]):
+        pairs, weights = loaded[0], None if weight is None else loaded[1][:, 0]
+        if not pairs.dtype.hasobject:
+            return *number_vertices(pairs, None)[:2], weights
+        labels, edges = _numbered(list(map(str.strip, pairs.flat)))
+        if not any(str(label)[:1] in '"' for label in labels):  # else one is empty, or has a quote after padding
+            return labels, edges, weights
+    rows = table.rows(optional=int(table.options.unweighted and table.width <= 3))
+    for record in rows:
+        if len(record.cells) <= max(ends) or not all(record.cells[end] for end in ends):
+            raise table.error(record, "must name two vertices")
+        if weight is not None and not any(map(is_number, record.cells[weight : weight + 1])):
+            raise table.error(record, f"must have a number as its weight, in column {weight + 1}")
+    labels, edges = _numbered([record.cells[end] for record in rows for end in ends])
+    if weight is None:
+        return labels, edges, None
+    return labels, edges, with_decimal_points([record.cells[weight] for record in rows], table.delimiter)
+
+
+def _refuse_counts(table: Table) -> None:
+    """A first line that counts what follows is no edge, and what follows may be no edges."""
+    first = table.opening[0].cells
+    is_in_doubt = not table.names and table.options.header is None and len(first) > 1
+    if not is_in_doubt or not all(cell.isdecimal() and len(cell) < 18 for cell in first):
+        return
+    counts = list(map(int, first))
+    lines = table.text.count("\n")
+    if min(abs(number - lines) for number in counts) > 1000:  # spares a large file the pass below
+        return
+    rest = [record.cells for record in table.body() if record.cells and not record.is_marked][1:]
+    vertices = {cell for cells in rest for cell in cells[:2]}
+    cells_an_edge = 4 if first[2:3] in (["1"], ["001"]) else 2  # its format may say that edges have weights
+    if counts[0] == len(rest) > 2 and sum(map(len, rest)) == cells_an_edge * counts[1] and table.delimiter == " ":
+        raise table.error(table.opening[0], "could begin a METIS file (--format metis) or be an edge (--no-header)")
+    if counts in ([len(vertices), len(rest)], [len(vertices), len(vertices), len(rest)]):
+        problem = "could be the counts of vertices and edges (--header skips it) or an edge (--no-header)"
+        raise table.error(table.opening[0], problem)
+
+
+def read_edge_list(table: Table) -> SpanningTrees:
+    _find_header(table)
+    if table.opening:
+        _refuse_counts(table)
+    labels, edges, weights = _edges(table, *_layout(table))
+    is_gephis_arcs = any("Directed" in record.cells[2:] for record in table.opening)
+    is_directed = is_gephis_arcs or SNAP_DIRECTED.search(table.text[:2000]) is not None
     try:
-        return trees_from_file(pairs, weights, options, directed=is_directed)
+        return trees_from_positions(labels, edges, weights, table.options, directed=is_directed)
     except DisconnectedError:
-        if (
-            body is grid
-            and len(body.rows) > 2
-            and not is_number(body.rows[0][0])
-            and {*body.rows[0][:2]}.isdisjoint(chain(*body.rows[1:]))
-        ):
-            problem = (
-                "leaves the graph not connected. If it is a header, call its columns source and target; else "
-                "--largest-component drops it"
-            )
-            raise body.error(0, problem) from None
+        first = table.opening[0].cells if table.opening else ["0"]
+        if not table.names and len(edges) > 2 and not is_number(first[0]) and not _are_vertices(table, first, first):
+            problem = "leaves the graph not connected: --header reads it as a header, --largest-component drops it"
+            raise table.error(table.opening[0], problem) from None
         raise
+
+
+def read_konect(text: str, options: Options) -> SpanningTrees:
+    """The first line gives the kind of graph and of weights. A fourth column is a time."""
+    shape, weight_kind = [*text[:200].lower().lstrip("% ").split(), "", ""][:2]
+    if weight_kind == "dynamic":
+        raise InputError("a dynamic KONECT network adds and removes edges, so it is no one graph")
+    table = Table(text, options)
+    weight = 2 if table.width > 2 and not options.unweighted else None
+    options.account.append("weights from column 3" if weight else "no weights")
+    table.leave_out_columns(list(range(3 if weight else 2, table.width)))
+    labels, edges, weights = _edges(table, [0, 1], weight)
+    if shape == "bip":  # each column numbers its own vertices
+        used, places = np.unique(edges + np.array([0, len(labels)]), return_inverse=True)
+        sides = [f"{side} {label}" for side in ("left", "right") for label in labels]
+        labels, edges = [sides[place] for place in used.tolist()], places.reshape(-1, 2)
+    return trees_from_positions(labels, edges, weights, options, directed=shape == "asym")

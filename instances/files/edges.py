@@ -6,11 +6,27 @@ from typing import Any
 import numpy as np
 
 from ..base import Array
-from ..errors import InputError
+from ..errors import InputError, brief
 from ..graphs import components, number_vertices
 from ..numbers import Numbers
 from ..trees import SpanningTrees
+from .cells import is_number
 from .options import Options
+
+
+def attribute_weights(pairs: Any, attributes: list[dict[Any, Any]], options: Options) -> list[Any] | None:
+    names = list(dict.fromkeys(name for data in attributes for name in data))
+    numeric = [name for name in names if any(is_number(data.get(name)) for data in attributes)]
+    chosen = options.weight_column(names, numeric) if len(pairs) else None
+    if chosen is None:
+        return None
+    for pair, data in zip(pairs, attributes, strict=True):
+        if not is_number(data.get(chosen)):
+            found = f"the {chosen} {brief(data[chosen])}" if chosen in data else f"no {chosen}"
+            raise InputError(
+                f"the edge {brief(tuple(pair))} has {found}: give every edge a number, or use --unweighted"
+            )
+    return [data[chosen] for data in attributes]
 
 
 def _one_direction(edges: Array, weights: Numbers, labels: Sequence[Hashable]) -> list[int]:
@@ -33,9 +49,10 @@ def _one_direction(edges: Array, weights: Numbers, labels: Sequence[Hashable]) -
 
 
 def _is_listed_both_ways(edges: Array) -> bool:
-    forward, backward = edges[edges[:, 0] < edges[:, 1]], edges[edges[:, 0] > edges[:, 1], ::-1]
-    if not 0 < len(forward) == len(backward):
+    is_forward, is_backward = edges[:, 0] < edges[:, 1], edges[:, 0] > edges[:, 1]
+    if not 0 < np.count_nonzero(is_forward) == np.count_nonzero(is_backward):
         return False
+    forward, backward = edges[is_forward], edges[is_backward, ::-1]
     return np.array_equal(forward[np.lexsort(forward.T)], backward[np.lexsort(backward.T)])
 
 
@@ -52,13 +69,21 @@ def trees_from_file(
 
 
 def trees_from_positions(
-    labels: Sequence[Hashable], edges: Array, weights: Any, options: Options, directed: bool = False
+    labels: Sequence[Hashable],
+    edges: Array,
+    weights: Any,
+    options: Options,
+    directed: bool = False,
+    paired: bool = False,
 ) -> SpanningTrees:
+    """From pairs of positions. `paired` says that the format lists an undirected edge once from each end."""
     if weights is None or options.unweighted:
         weights = np.ones(len(edges))
     numbers = Numbers(weights, "weights", lambda i: f"the weight of edge {tuple(labels[end] for end in edges[i])}")
-    if options.reverse_edges == "merge":
+    is_paired = paired and options.reverse_edges is None and _is_listed_both_ways(edges)
+    if options.reverse_edges == "merge" or is_paired:
         kept = _one_direction(edges, numbers, labels)
+        options.account.append(f"{len(edges) - len(kept):,} edges merged with their reverses")
         edges, numbers = edges[kept], numbers[kept]
     elif options.reverse_edges is None and (directed or _is_listed_both_ways(edges)):
         raise InputError(
@@ -70,6 +95,9 @@ def trees_from_positions(
         root = components(len(labels), edges[numbers.floats != 0])
         inside = root == np.bincount(root).argmax()
         within = inside[edges].all(axis=1)
+        options.account.append(
+            f"left out {(~inside).sum():,} vertices and {(~within).sum():,} edges of other components"
+        )
         edges, numbers = (np.cumsum(inside) - 1)[edges[within]], numbers[within]
         labels = [labels[position] for position in np.flatnonzero(inside).tolist()]
     return SpanningTrees.from_positions(labels, edges, numbers)

@@ -1,36 +1,30 @@
-"""Graph formats that networkx parses: its JSON, GraphML and GML. Numbers are kept as the text that spells them."""
+"""Graph formats that a library parses: networkx's JSON, GML, DOT, GraphML and GEXF. Numbers stay text."""
 
 import re
-from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from ..errors import InputError, brief
 from ..graphs import label_from_json
 from ..trees import SpanningTrees
-from .edges import trees_from_file
+from .edges import attribute_weights, trees_from_file
 from .options import Options
-from .text import is_number, parsing, read_text
+from .source import parsing
 
-GML_TOKEN = re.compile(r'"[^"]*"|#.*|(?<![\w.])([+-]?(?:(?:\d*\.\d+|\d+\.\d*)(?:[Ee][+-]?\d+)?|\d+[Ee][+-]?\d+))')
-
-
-def attribute_weights(pairs: list[Any], attributes: list[dict[Any, Any]], options: Options) -> list[Any] | None:
-    names = list(dict.fromkeys(name for data in attributes for name in data))
-    numeric = [name for name in names if any(is_number(data.get(name)) for data in attributes)]
-    chosen = options.weight_column(names, numeric) if pairs else None
-    if chosen is None:
-        return None
-    for pair, data in zip(pairs, attributes, strict=True):
-        if not is_number(data.get(chosen)):
-            found = f"the {chosen} {brief(data[chosen])}" if chosen in data else f"no {chosen}"
-            raise InputError(f"the edge {brief(pair)} has {found}: give every edge a number, or use --unweighted")
-    return [data[chosen] for data in attributes]
+GML_TOKEN = re.compile(
+    r'"[^"]*"|#.*|(?<![\w.])([+-]?(?:(?:\d*\.\d+|\d+\.\d*)(?:[Ee][+-]?\d+)?|\d+[Ee][+-]?\d+|Inf\b|NaN\b))'
+)
+DOT_OPENING = re.compile(r'(?:^|\})\s*(?:strict\s+)?(?:di)?graph\s*(?:"[^"]*"|\w+)?\s*\{', re.MULTILINE | re.IGNORECASE)
+GML_OPENING = re.compile(r'"[^"]*"|#.*|\b(graph\s*\[)(?:\s*multigraph\s+\d)?|\b(multigraph\s+\d)')
 
 
-def _from_graph(graph: Any, options: Options) -> SpanningTrees:
-    defaults = graph.graph.get("edge_default", {})
-    pairs = list(graph.edges())
-    weights = attribute_weights(pairs, [defaults | data for _, _, data in graph.edges(data=True)], options)
+def _from_graph(graph: Any, options: Options, default_weight: bool = False) -> SpanningTrees:
+    """With `default_weight`, the format says that an edge without a weight has weight 1."""
+    pairs, attributes = list(graph.edges()), [data for _, _, data in graph.edges(data=True)]
+    name = next((name for data in attributes for name in data if str(name).casefold() == "weight"), None)
+    if default_weight and name:
+        attributes = [{name: 1} | data for data in attributes]
+    weights = attribute_weights(pairs, attributes, options)
     return trees_from_file(pairs, weights, options, list(graph), graph.is_directed())
 
 
@@ -39,40 +33,81 @@ def read_networkx_json(data: dict[str, Any], options: Options) -> SpanningTrees:
 
     with parsing("networkx JSON"):
         data = data | {"graph": {}}
+        links = "links" if "links" in data else "edges"
+        for entry in (*data["nodes"], *data.get(links, ()), *(e for row in data.get("adjacency", ()) for e in row)):
+            entry |= {field: label_from_json(entry[field]) for field in ("id", "source", "target") if field in entry}
         if "adjacency" in data:
-            for entry in (*data["nodes"], *(entry for row in data["adjacency"] for entry in row)):
-                entry["id"] = label_from_json(entry["id"])
             graph = networkx.adjacency_graph(data, multigraph=False)
-        else:
-            # As a multigraph, a repeated edge is kept and not silently overwritten.
-            links = "links" if "links" in data else "edges"
-            for entry in (*data["nodes"], *data[links]):
-                entry |= {
-                    field: label_from_json(entry[field]) for field in ("id", "source", "target") if field in entry
-                }
+        else:  # as a multigraph, a repeated edge is kept and not silently overwritten
             graph = networkx.node_link_graph(data | {"multigraph": True}, edges=links)
+    if len(graph) > len(data["nodes"]):
+        raise InputError(f"an edge ends at {brief(list(graph)[-1])}, which is not the id of any node listed")
     return _from_graph(graph, options)
 
 
-def read_graphml(path: Path, options: Options) -> SpanningTrees:
-    from networkx.readwrite.graphml import GraphMLReader
-
-    reader = GraphMLReader(force_multigraph=True)
-    reader.python_type.update({"float": str.strip, "double": str.strip})
-    with parsing("GraphML"):
-        graphs = list(reader(path=path))
-    if len(graphs) != 1:
-        raise InputError(f"the file must hold one graph in the GraphML namespace, not {len(graphs)}")
-    return _from_graph(graphs[0], options)
-
-
-def read_gml(path: Path, options: Options) -> SpanningTrees:
+def read_gml(text: str, options: Options) -> SpanningTrees:
     import networkx
 
-    text = GML_TOKEN.sub(lambda match: f'"{match[1]}"' if match[1] else match[0], read_text(path))
+    # networkx reads only ASCII, and refuses a repeated edge unless the file says multigraph, which igraph's never do.
+    text = GML_OPENING.sub(lambda match: "graph [ multigraph 1" if match[1] else "" if match[2] else match[0], text)
+    text = GML_TOKEN.sub(lambda match: f'"{match[1]}"' if match[1] else match[0], text)
     with parsing("GML"):
-        graph = networkx.parse_gml(text, label=None)
+        graph = networkx.parse_gml(text.encode("ascii", "xmlcharrefreplace").decode(), label=None)
         labels = dict(graph.nodes(data="label"))
         if None not in labels.values() and len(set(labels.values())) == len(labels):
             graph = networkx.relabel_nodes(graph, labels)
     return _from_graph(graph, options)
+
+
+def read_dot(text: str, options: Options) -> SpanningTrees:
+    import networkx
+
+    try:
+        import pygraphviz
+    except ImportError:
+        raise InputError("reading DOT needs Graphviz's own parser: pip install 'pygraphviz>=2'") from None
+    if len(DOT_OPENING.findall(text)) > 1:
+        raise InputError("the file must hold one graph, not several")
+    with parsing("DOT"):
+        parsed = pygraphviz.AGraph(string=text)
+        graph = networkx.MultiDiGraph() if parsed.is_directed() else networkx.MultiGraph()
+        graph.add_nodes_from(map(str, parsed.nodes()))
+        defaults = {name: value for name, value in parsed.edge_attr.items() if value}
+        for edge in parsed.edges():
+            given = {name: edge.attr[name] for name in (*defaults, *edge.attr) if edge.attr[name]}
+            graph.add_edges_from([(*map(str, edge), given)])
+    return _from_graph(graph, options, default_weight=True)
+
+
+def read_xml(text: str, options: Options) -> SpanningTrees:
+    """GraphML or GEXF. networkx's readers lose the edges of nested graphs, and those that share an id."""
+    import networkx
+
+    with parsing("XML"):
+        root = ElementTree.fromstring(text.lstrip())
+        if len(graphs := root.findall("{*}graph")) != 1 or root.find(".//{*}hyperedge") is not None:
+            raise InputError(f"the file must hold one graph without hyperedges, not {len(graphs)}")
+        keys = [key for key in root.findall("{*}key") if key.get("for", "all") in ("edge", "all")]
+        keys += root.findall(".//{*}attributes[@class='edge']/{*}attribute")
+        names: dict[Any, Any] = {"weight": "weight"}  # GEXF need not declare it
+        names |= {key.get("id"): key.get("attr.name") or key.get("title") for key in keys}
+        defaults = {key.get("id"): key.findtext("{*}default") for key in keys}
+        nodes, edges = root.findall(".//{*}node"), root.findall(".//{*}edge")
+        usual = graphs[0].get("edgedefault") or graphs[0].get("defaultedgetype")
+        is_directed = any(edge.get("directed", edge.get("type", usual)) in ("true", "1", "directed") for edge in edges)
+        graph = networkx.MultiDiGraph() if is_directed else networkx.MultiGraph()
+        graph.add_nodes_from(node.attrib["id"] for node in nodes)
+        for edge in edges:
+            values = defaults | {data.get("key"): data.text for data in edge.findall("{*}data")}
+            timed = [(data.get("for"), data.get("value")) for data in edge.findall("{*}attvalues/{*}attvalue")]
+            for key, value in timed:
+                is_constant = all(other == value for name, other in timed if name == key)
+                values[key] = value if is_constant else "that changes over time"
+            values["weight"] = values.get("weight") or edge.get("weight")
+            given = {names[key]: value.strip() for key, value in values.items() if value and names.get(key)}
+            graph.add_edges_from([(edge.attrib["source"], edge.attrib["target"], given)])
+    groups = [node.get("id") for node in nodes if node.find(".//{*}node") is not None]
+    groups = [group for group in groups if not graph.degree(group)]
+    graph.remove_nodes_from(groups)
+    options.leave_out("the group node", groups)
+    return _from_graph(graph, options, default_weight=root.tag.endswith("gexf"))

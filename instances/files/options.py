@@ -1,26 +1,46 @@
-"""The options that settle what a file leaves open."""
+"""The options that settle what a file leaves open, and the account of how it was read."""
 
-from dataclasses import dataclass
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, brief, one_of
+from .formats import FORMATS
 
 MATROID_FIELDS = {"binary-matroid": 2, "ternary-matroid": 3, "rational-matroid": None}
 KINDS = ("edges", "adjacency", "kernel", "marginal-kernel", "features", *MATROID_FIELDS)
+DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
+TABLE_OPTIONS = ("columns", "drop", "header", "comments", "delimiter")
+NO_WEIGHTS = ("", "#", "id", "key", "label", "edge id", "networkx_key")
+Columns = str | int | Sequence[str | int] | None
 
 
 @dataclass(frozen=True)
 class Options:
-    k: int | None
-    kind: str | None
-    weight: str | None
-    unweighted: bool
-    reverse_edges: str | None
-    largest_component: bool
+    k: int | None = None
+    kind: str | None = None
+    weight: str | None = None
+    unweighted: bool = False
+    reverse_edges: str | None = None
+    largest_component: bool = False
+    format: str | None = None
+    part: str | None = None
+    columns: Columns = None
+    drop: Columns = None
+    header: bool | None = None
+    comments: str | None = None
+    delimiter: str | None = None
+    account: list[str] = field(default_factory=list)  # what was taken and what was left out, for the user
 
     def __post_init__(self) -> None:
         one_of("kind", self.kind, (None, *KINDS))
         one_of("reverse_edges", self.reverse_edges, (None, "merge", "keep"))
+        one_of("format", self.format, (None, *FORMATS))
+        one_of("header", self.header, (None, True, False))
+        one_of("comments", self.comments, (None, "skip", "keep"))
+        one_of("delimiter", self.delimiter, (None, *DELIMITERS))
         if self.weight is not None and self.unweighted:
             raise InputError("--weight and --unweighted exclude each other")
         if self.k is not None and self.kind not in (None, "kernel", "features"):
@@ -34,25 +54,49 @@ class Options:
     def wants_matrix(self) -> bool:
         return self.k is not None or self.kind not in (None, "edges", "adjacency")
 
+    def refuse(self, names: Collection[str], reason: str) -> None:
+        """An option that cannot apply is an error, lest the user believe that it did."""
+        for name in names:
+            if getattr(self, name) != getattr(Options, name):
+                raise InputError(f"--{name.replace('_', '-')} does not apply: {reason}")
+
+    def leave_out(self, what: str, items: Sequence[Any]) -> None:
+        if len(items):
+            self.account.append(
+                f"left out {what}{'s' * (len(items) > 1)} {brief(list(items), 80)[1:].removesuffix(']')}"
+            )
+
+    def tell(self, path: Path, what: str) -> None:
+        logging.getLogger("isowalk").info("read %s: %s", path, "; ".join([what, *self.account]))
+
+    def chosen_part(self, parts: dict[str, Any], what: str) -> Any:
+        """The one sheet or matrix of a file that may hold several."""
+        if self.part not in parts and (self.part is not None or len(parts) != 1):
+            raise InputError(f"the file holds the {what}s {brief(list(parts))}: choose one with --part NAME (part=)")
+        name = next(iter(parts)) if self.part is None else self.part
+        self.account.append(f"{what} {name!r}")
+        return parts[name]
+
     def weight_column(self, names: list[Any], numeric: list[Any]) -> Any:
         """Which of the edge attributes holds the weights, or None. `numeric` are those that could."""
-        if self.unweighted:
-            return None
         wanted = self.weight or "weight"
         matches = [name for name in names if name == wanted] or [
             name for name in names if str(name).strip().casefold() == wanted.casefold()
         ]
-        if len(matches) > 1:
+        candidates = [name for name in numeric if str(name).casefold() not in NO_WEIGHTS]
+        if self.unweighted:
+            matches = []
+        elif len(matches) > 1:
             raise InputError(
                 f"the edge attributes {matches} could each be the weight: keep one, or name it with --weight"
             )
-        if matches:
-            return matches[0]
-        if self.weight is not None:
+        elif not matches and self.weight is not None:
             raise InputError(f"--weight {self.weight!r} names no edge attribute; the file has {brief(names)}")
-        if candidates := [name for name in numeric if str(name).casefold() not in ("id", "key", "label", "")]:
+        elif not matches and candidates:
             raise InputError(
                 f"the edges have the attributes {brief(candidates)}, of which none is called weight: choose one "
                 "with --weight NAME (weight=), or ignore them with --unweighted (unweighted=True)"
             )
-        return None
+        self.account.append(f"weights from {matches[0]!r}" if matches else "no weights")
+        self.leave_out("the attribute", [name for name in names if name not in matches])
+        return matches[0] if matches else None

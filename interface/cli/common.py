@@ -1,13 +1,13 @@
 """What the commands share: options, errors, progress bars and output."""
 
 import json
+import logging
 import os
 import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -17,26 +17,8 @@ if TYPE_CHECKING:
 
 BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 
-File = Annotated[Path, typer.Argument(help="A graph or a kernel: text, CSV, JSON, GraphML, GML, .mtx, .npy or .npz.")]
-K = Annotated[int | None, typer.Option("--k", help="Read a matrix as the kernel of a k-DPP.")]
-Kind = Annotated[
-    str | None,
-    typer.Option(help="edges, adjacency, kernel, marginal-kernel, features, or binary-, ternary- or rational-matroid."),
-]
-Weight = Annotated[str | None, typer.Option(help="The edge attribute or column that holds the weights.")]
-Unweighted = Annotated[bool, typer.Option("--unweighted", help="Ignore all edge weights.")]
-ReverseEdges = Annotated[str | None, typer.Option(help="For edges listed in both directions: merge or keep.")]
-LargestComponent = Annotated[bool, typer.Option("--largest-component", help="Drop the rest of a disconnected graph.")]
 SeedOption = Annotated[int | None, typer.Option("--seed", min=0, help="Makes the run repeatable.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-READING_OPTIONS = ("k", "kind", "weight", "unweighted", "reverse_edges", "largest_component")
-
-
-def read_instance(context: typer.Context, file: Path) -> "Instance":
-    """With the reading options of the command that is running."""
-    from ..instances import read
-
-    return read(file, **{name: context.params[name] for name in READING_OPTIONS})
 
 
 def tell(text: str) -> None:
@@ -44,6 +26,11 @@ def tell(text: str) -> None:
     from ..instances.errors import as_plain_text
 
     print(as_plain_text(text), file=sys.stderr)
+
+
+class _Teller(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
 
 
 @contextmanager
@@ -54,6 +41,9 @@ def clean_errors() -> Iterator[None]:
     # A command has no caller to catch a warning, so under `python -W error` it is still only shown.
     if any(option.strip().startswith("e") for option in sys.warnoptions):
         warnings.simplefilter("default")
+    logger = logging.getLogger("isowalk")
+    logger.handlers, logger.propagate = [_Teller()], False
+    logger.setLevel(logging.INFO)
     warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
     try:
         yield

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from . import common
+from . import common, inputs
 
 
 def _spelled(value: Any) -> str:
@@ -20,16 +20,11 @@ def _readable(value: Any) -> str:
     return exactly if len(exactly) < 13 and value.q == 1 else f"{exactly}  ≈ {value.evalf(6)}"
 
 
+@inputs.with_reading_options
 def exact(
     context: typer.Context,
-    file: common.File,
+    file: inputs.File,
     table: Annotated[bool, typer.Option("--table", help="Also list every outcome with its probability.")] = False,
-    k: common.K = None,
-    kind: common.Kind = None,
-    weight: common.Weight = None,
-    unweighted: common.Unweighted = False,
-    reverse_edges: common.ReverseEdges = None,
-    largest_component: common.LargestComponent = False,
     seed: Annotated[int | None, typer.Option(help="Accepted as by the other commands; nothing here is random.")] = None,
     as_json: common.Json = False,
 ) -> None:
@@ -39,7 +34,7 @@ def exact(
         from ..instances.errors import as_plain_text
 
         with common.progress_bar() as progress:
-            law = reference.exact(instance := common.read_instance(context, file))
+            law = reference.exact(instance := inputs.read_instance(context, file))
             outcomes = law.table() if table else {}
             progress("total", 0.2)
             total = law.total

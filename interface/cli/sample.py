@@ -6,26 +6,21 @@ from typing import Annotated
 
 import typer
 
-from . import common
+from . import common, inputs
 
 ENTRIES_AT_ONCE = 2**21
 
 
+@inputs.with_reading_options
 def sample(
     context: typer.Context,
-    file: common.File,
+    file: inputs.File,
     size: Annotated[int, typer.Option(min=0, help="How many draws.")] = 1,
     method: Annotated[str, typer.Option(help="auto, up-down, wilson, spectral or table.")] = "auto",
     tolerance: Annotated[float, typer.Option(help="The up-down walk's distance from the law.")] = 1e-6,
     bound: Annotated[str, typer.Option(help="The walk's step count: measured or proved.")] = "measured",
     pairs: Annotated[bool, typer.Option("--pairs", help="Print each tree as a JSON list of vertex pairs.")] = False,
     jobs: Annotated[int, typer.Option(min=1, help="Threads; the draws do not depend on it.")] = 1,
-    k: common.K = None,
-    kind: common.Kind = None,
-    weight: common.Weight = None,
-    unweighted: common.Unweighted = False,
-    reverse_edges: common.ReverseEdges = None,
-    largest_component: common.LargestComponent = False,
     seed: common.SeedOption = None,
     as_json: common.Json = False,
 ) -> None:
@@ -36,7 +31,7 @@ def sample(
         from ..fast import Sampler
         from ..instances import InputError
 
-        instance = common.read_instance(context, file)
+        instance = inputs.read_instance(context, file)
         edges = common.element_labels(instance) if pairs or as_json else None
         if pairs and edges is None:
             raise InputError("--pairs needs a graph")

@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
-from . import common, outcome
+from . import common, inputs, outcome
 
 FALSIFY_CODES = {"survived": 0, "refuted": 1, "untested": 3}
 
 
+@inputs.with_reading_options
 def study(
     context: typer.Context,
     case: Annotated[str | None, typer.Argument(help="A file, or a name from --list.")] = None,
@@ -22,12 +23,6 @@ def study(
     ] = None,
     tolerance: Annotated[float, typer.Option(help="The distance for mixing times.")] = 0.01,
     block: Annotated[int | None, typer.Option(help="The size of the block walk's blocks (default 2k).")] = None,
-    k: common.K = None,
-    kind: common.Kind = None,
-    weight: common.Weight = None,
-    unweighted: common.Unweighted = False,
-    reverse_edges: common.ReverseEdges = None,
-    largest_component: common.LargestComponent = False,
     html: outcome.Html = None,
     as_json: common.Json = False,
 ) -> None:
@@ -43,8 +38,13 @@ def study(
         if case is None:
             raise InputError("name a file or a case of the catalogue (see --list)")
         with common.progress_bar():
-            is_file = Path(case).exists() or Path(case).suffix or outcome.given(context, *common.READING_OPTIONS)
-            result = laboratory.study(common.read_instance(context, Path(case)) if is_file else case, block=block)
+            is_file = (
+                case == "-"
+                or Path(case).exists()
+                or Path(case).suffix
+                or outcome.given(context, *inputs.READING_OPTIONS)
+            )
+            result = laboratory.study(inputs.read_instance(context, Path(case)) if is_file else case, block=block)
             sections = [name.strip() for name in show.split(",")] + ["proof"] * (nu is not None)
             findings = result.report(sections, nu=nu and read(nu), tolerance=tolerance)
         common.print_json(findings.to_json()) if as_json else print(findings)

@@ -8,12 +8,13 @@ from typing import Annotated, Any
 
 import typer
 
-from . import common, outcome
+from . import common, inputs, outcome
 
 GRAPH_OPTIONS = ("parallel_edges", "self_loops", "extreme_weights", "zero_weights")
 FAMILY_OPTIONS = ("family", "max_elements", *GRAPH_OPTIONS)
 RUN_OPTIONS = ("draws", "seconds", "timeout", "jobs", "source")
-FILE_OPTIONS = ("one_based", "blank_lines")
+SAMPLES_TABLE_OPTIONS = ("samples_columns", "samples_drop", "samples_header", "samples_part")
+FILE_OPTIONS = ("one_based", "blank_lines", *SAMPLES_TABLE_OPTIONS)
 
 
 def _flag(name: str, help_text: str) -> Any:
@@ -74,13 +75,13 @@ def _run(context: typer.Context, progress: Any) -> tuple[Any, dict[str, Any]]:
     if params["instance"] is None:
         _refuse(
             context,
-            ("samples", *(name for name in common.READING_OPTIONS if name != "unweighted")),
+            ("samples", *(name for name in inputs.READING_OPTIONS if name != "unweighted")),
             "needs --instance FILE",
         )
         instance = None
     else:
         _refuse(context, FAMILY_OPTIONS, "does not go with --instance")
-        instance = common.read_instance(context, params["instance"])
+        instance = inputs.read_instance(context, params["instance"])
     statistics = outcome.given(context, "alpha", "tolerance")
     if params["samples"] is not None and instance is not None:
         from ..verification.samples import verify_samples
@@ -88,7 +89,10 @@ def _run(context: typer.Context, progress: Any) -> tuple[Any, dict[str, Any]]:
         if sampler is not None:
             raise InputError("give a sampler or --samples, not both")
         _refuse(context, (*RUN_OPTIONS, "dask", "trace"), "does not go with --samples")
-        reading = outcome.given(context, *FILE_OPTIONS)
+        reading = outcome.given(context, "one_based", "blank_lines")
+        for name in SAMPLES_TABLE_OPTIONS:
+            if params[name] is not None:
+                reading[name.removeprefix("samples_")] = params[name]
         return verify_samples(instance, params["samples"], **statistics, **reading, rng=params["seed"]), {
             "samples": str(params["samples"]),
             **reading,
@@ -117,6 +121,7 @@ def _run(context: typer.Context, progress: Any) -> tuple[Any, dict[str, Any]]:
     return report, origin | outcome.given(context, "source")
 
 
+@inputs.with_reading_options
 def verify(
     context: typer.Context,
     target: outcome.Target = None,
@@ -143,12 +148,12 @@ def verify(
     blank_lines: Annotated[
         str | None, typer.Option(help="Blank lines among the samples: empty (draws) or skip.")
     ] = None,
-    k: common.K = None,
-    kind: common.Kind = None,
-    weight: common.Weight = None,
-    unweighted: common.Unweighted = False,
-    reverse_edges: common.ReverseEdges = None,
-    largest_component: common.LargestComponent = False,
+    samples_columns: Annotated[str | None, typer.Option(help="As --columns, for the samples.")] = None,
+    samples_drop: Annotated[str | None, typer.Option(help="As --drop, for the samples.")] = None,
+    samples_header: Annotated[
+        bool | None, _flag("--samples-header/--no-samples-header", "As --header, for the samples.")
+    ] = None,
+    samples_part: Annotated[str | None, typer.Option(help="As --part, for the samples.")] = None,
     save: Annotated[Path, typer.Option(help="The folder for counterexamples.")] = Path(".isowalk"),
     html: outcome.Html = None,
     junit: outcome.Junit = None,

@@ -105,6 +105,7 @@ def named(columns, rows):
         named("id,17,4,9", [17, 4, 9]),
         "Title\n" + named("item,a,b,c", "abc"),
         named(",V1,V2,V3", "123"),
+        ",a,c,b\na,2.5,0,1\nb,1,0.1,2\nc,0,3,0.1\n",
     ],
 )
 def test_kernels(text):
@@ -138,7 +139,6 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(text, words, option,
         ("a b 1\nb a 2\n", {"reverse_edges": "merge"}, "cannot be merged"),
         *((MATRIX.replace("2.5", cell), {"k": 1}, "line 1") for cell in ("n/a", "", "x", "about 2")),
         (MATRIX.replace("0.1,3", "?,3"), {"k": 1}, "line 3"),
-        (named(",a,c,b", "abc"), {"k": 1}, "different orders"),
         ("4 5\n1 2\n2 3\n3 4\n4 1\n1 3\n", {}, "counts of vertices and edges"),
         ("Source,Target,Type\na,b,Directed\n", {}, "directed"),
         ("city1,city2\na,b\nb,c\n", {}, "line 1.*header"),

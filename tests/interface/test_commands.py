@@ -6,7 +6,7 @@ from pathlib import Path
 
 import networkx as nx
 import pytest
-from helpers import DIAMOND_EDGES, run
+from helpers import DIAMOND_EDGES, DIAMOND_READ, run
 
 
 def test_exact(invoke, diamond):
@@ -21,7 +21,7 @@ def test_sample_is_repeatable_in_every_form(invoke, diamond):
     trees = json.loads(result.stdout)["samples"]
     assert trees == [list(map(int, line.split())) for line in lines]
     assert all(nx.is_tree(nx.Graph([DIAMOND_EDGES[e] for e in tree])) for tree in trees)
-    assert not result.stderr
+    assert result.stderr == DIAMOND_READ
     pairs = invoke("sample", diamond, "--size", 30, "--seed", 4, "--pairs").stdout.splitlines()
     assert json.loads(pairs[0]) == [list(DIAMOND_EDGES[e]) for e in trees[0]]
 
@@ -46,7 +46,8 @@ def test_bad_input_exits_with_2(invoke, diamond, arguments):
 def test_a_warning_is_shown_under_w_error():
     Path("table.json").write_text(json.dumps({"type": "table", "sets": [[0, 1], [2, 3]]}))
     result = run("sample", "table.json", "--method", "up-down", env=os.environ | {"PYTHONWARNINGS": "error"})
-    assert (result.returncode, result.stderr[:8]) == (0, "warning:")
+    assert result.returncode == 0
+    assert result.stderr.splitlines()[1].startswith("warning:")
 
 
 def test_help_loads_no_heavy_library():

@@ -57,7 +57,8 @@ def test_the_command_writes_junit_into_a_pipe_and_appends_its_text_to_a_log(diam
     with open("log.txt", "a") as log:
         result = subprocess.run([*command, "--junit", "/dev/stdout"], stdout=subprocess.PIPE, stderr=log)
     assert result.returncode == 1
-    assert Path("log.txt").read_text(encoding="utf-8").startswith("earlier\nFAIL")
+    earlier, _read_instance, _read_draws, verdict, *_ = Path("log.txt").read_text(encoding="utf-8").splitlines()
+    assert (earlier, verdict[:4]) == ("earlier", "FAIL")
     element = ElementTree.fromstring(result.stdout).find(".//failure")
     assert element.get("message") in element.text
     assert "isowalk replay" in element.text

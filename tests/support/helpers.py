@@ -18,6 +18,7 @@ import isowalk as iw
 ROOT = Path(__file__).parents[2]
 DIAMOND_EDGES = [(0, 1), (1, 2), (2, 3), (3, 0), (0, 2)]
 DIAMOND = iw.SpanningTrees.from_edges(DIAMOND_EDGES)
+DIAMOND_READ = "read diamond.txt: table, 4 vertices, 5 edges; no weights\n"
 TRIANGLE_EDGES = [(0, 1), (1, 2), (0, 2)]
 FANO = [[1, 0, 1, 0, 1, 0, 1], [0, 1, 1, 0, 0, 1, 1], [0, 0, 0, 1, 1, 1, 1]]
 

@@ -195,9 +195,9 @@ def test_a_right_sampler_whose_calls_are_all_set_up_passes_at_the_time_cap(clock
     ("count", "budget", "seconds"), [(1, {"seconds": 10}, 3), (3, {"seconds": 10}, 1), (1, {}, 15), (3, {}, 5.5)]
 )
 def test_references_get_a_share_of_the_seconds(monkeypatch, count, budget, seconds):
-    def oracle_for(instance, seconds):
+    def oracle_for(instance, seconds, **rest):
         budgets.append(seconds)
-        return build(instance, seconds)
+        return build(instance, seconds, **rest)
 
     budgets = []
     build = harness.oracle_for

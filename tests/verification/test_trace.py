@@ -250,6 +250,7 @@ def test_a_real_exception_is_part_of_the_law():
     assert result.distance.lower == Rational(1, 2)
 
 
+@pytest.mark.slow
 def test_a_family_with_shrinking_and_the_same_reports():
     report = iw.verify(
         random_kruskal, iw.families.trees(max_elements=5, weighted=False), method="trace", draws=10_000, rng=0

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from helpers import DIAMOND
+from helpers import DIAMOND, DIAMOND_READ
 
 import isowalk as iw
 from isowalk.verification.engine import crashes
@@ -166,7 +166,7 @@ def test_the_command_ends_with_a_bare_path_and_warns_of_nothing(diamond):
     environment = os.environ | {"PATH": "", "PYTHONWARNINGS": "error"}
     arguments = command_line(diamond, "--draws", "1000", "--seed", "0")
     result = subprocess.run(arguments, env=environment, capture_output=True, text=True, timeout=120)
-    assert (result.returncode, result.stderr) == (0, "")
+    assert (result.returncode, result.stderr) == (0, DIAMOND_READ)
 
 
 @pytest.mark.parametrize(

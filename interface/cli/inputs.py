@@ -1,0 +1,60 @@
+"""The options for reading an instance, which every command that takes a file has."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from ..instances import Instance
+
+File = Annotated[Path, typer.Argument(help="A graph or a kernel, perhaps compressed; - is standard input.")]
+KINDS = "edges, adjacency, kernel, marginal-kernel, features, or binary-, ternary- or rational-matroid."
+
+
+def _reading_options(
+    k: Annotated[int | None, typer.Option("--k", help="Read a matrix as the kernel of a k-DPP.")] = None,
+    kind: Annotated[str | None, typer.Option(help=KINDS)] = None,
+    weight: Annotated[str | None, typer.Option(help="The edge attribute or column that holds the weights.")] = None,
+    unweighted: Annotated[bool, typer.Option("--unweighted", help="Ignore all edge weights.")] = False,
+    reverse_edges: Annotated[str | None, typer.Option(help="For an edge and its reverse: merge or keep.")] = None,
+    largest_component: Annotated[
+        bool, typer.Option("--largest-component", help="Drop the rest of a disconnected graph.")
+    ] = False,
+    format: Annotated[str | None, typer.Option(help="The format, such as metis, if the file does not tell.")] = None,
+    part: Annotated[str | None, typer.Option(help="The sheet, variable or array, if the file has several.")] = None,
+    columns: Annotated[str | None, typer.Option(help="The columns to take: names or positions, as 1,2,5.")] = None,
+    drop: Annotated[str | None, typer.Option(help="The columns to leave out.")] = None,
+    header: Annotated[
+        bool | None, typer.Option("--header/--no-header", help="Whether the first row names the columns.")
+    ] = None,
+    comments: Annotated[str | None, typer.Option(help="For rows that begin with # or %: skip or keep.")] = None,
+    delimiter: Annotated[str | None, typer.Option(help="comma, semicolon, tab, bar or space.")] = None,
+) -> None:
+    """Only its signature is used. The names are those of `read`."""
+
+
+READING_OPTIONS = inspect.signature(_reading_options).parameters
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer takes a command's options from its signature. These reach `read_instance` through the context."""
+
+    @wraps(command)
+    def extended(**arguments: Any) -> None:
+        command(**{name: value for name, value in arguments.items() if name not in READING_OPTIONS})
+
+    own = inspect.signature(command)
+    extended.__signature__ = own.replace(parameters=[*own.parameters.values(), *READING_OPTIONS.values()])  # type: ignore[attr-defined]
+    extended.__annotations__ = command.__annotations__ | _reading_options.__annotations__
+    return extended
+
+
+def read_instance(context: typer.Context, file: Path) -> "Instance":
+    """With the reading options of the command that is running."""
+    from ..instances import read
+
+    return read(file, **{name: context.params[name] for name in READING_OPTIONS})
