@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,9 @@ COMPILED = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("isowalk")
 
 # Test workers fill the cores already, and BLAS threads that wait for one another then take many times as long.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+# A shell's background job ignores Ctrl-C, and so would the programs that tests start in order to interrupt them.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -39,9 +39,13 @@ def _batches(draws: Any, most: int) -> Iterator[Any]:
         taken += size
 
 
-def _shifted(draws: Any) -> Iterator[Any]:
+def _shifted(draws: Any, n: int) -> Iterator[Any]:
+    """From elements numbered from 1. A mask numbers none."""
     for draw in map(snapshot, draws):
-        yield [item - 1 if type(item) in (int, float) else item for item in draw] if isinstance(draw, list) else draw
+        if isinstance(draw, list) and not (len(draw) == n > 1 and all(item in (0, 1) for item in draw)):
+            yield [item - 1 if type(item) in (int, float) else item for item in draw]
+        else:
+            yield draw
 
 
 def _examined(instance: Instance, alpha: float, tolerance: float, seed: int, draws: Any) -> Probe:
@@ -62,7 +66,7 @@ def _is_numbered_from_one(instance: Instance, draws: Any, examine: Callable[[Any
         ):
             return False
         highest = max([highest, *draw])
-    return highest == instance.n or (highest > 0 and not examine(_shifted(draws)).finding)
+    return highest == instance.n or (highest > 0 and not examine(_shifted(draws, instance.n)).finding)
 
 
 def verify_samples(
@@ -115,10 +119,10 @@ def verify_samples(
         raise InputError(f"samples={brief(samples)} must be a collection of draws or the path of a file")
     options = Options(part=part, columns=columns, drop=drop, header=header)
     with reading(path) if path else nullcontext():
-        form, draws = read_draws(path, instance, blank_lines, options) if path else ("", samples)
+        form, draws = read_draws(path, instance, one_based, blank_lines, options) if path else ("", samples)
         draws = np.asarray(draws) if hasattr(draws, "__array__") else draws
         examine = partial(_examined, instance, alpha, tolerance, seed := seed_from(rng))
-        probe = examine(_shifted(draws) if one_based else draws)
+        probe = examine(_shifted(draws, instance.n) if one_based else draws)
         can_reread = not one_based and not isinstance(draws, Iterator)
         if probe.finding and can_reread and _is_numbered_from_one(instance, draws, examine):
             raise InputError(

@@ -17,7 +17,7 @@ from ..trees import SpanningTrees
 from .edge_lists import is_networkx_edge_list, names_ends, read_edge_list, read_konect, read_networkx_edge_list
 from .formats import ending, format_of
 from .graphs import read_dot, read_gml, read_networkx_json, read_xml
-from .matrices import from_matrix, read_matlab, read_matrix_market, read_numpy
+from .matrices import from_array, from_matrix, matlab_array, numpy_array, read_matrix_market
 from .matrix_tables import read_matrix
 from .numbered import read_dimacs, read_metis, read_pajek
 from .options import MATROID_FIELDS, TABLE_OPTIONS, Columns, Options
@@ -114,7 +114,7 @@ def _read_as(name: str, data: bytes, file_ending: str, options: Options) -> tupl
     if name not in ("table", "xlsx"):
         options.refuse(TABLE_OPTIONS, f"a {name} file is no table")
     if name in ("numpy", "matlab"):
-        return name, (read_numpy if name == "numpy" else read_matlab)(data, options)
+        return name, from_array((numpy_array if name == "numpy" else matlab_array)(data, options), options)
     if name == "xlsx":
         return name, _read_table(Table(sheet_as_csv(data, options), options, delimiter=","))
     text = decode(data)

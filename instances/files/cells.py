@@ -22,7 +22,7 @@ def is_number(cell: Any) -> bool:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.casefold() in ("", "na", "n/a", "#n/a", "null", "none", "?", "-")
+    return cell.casefold() in ("", "na", "n/a", "#n/a", "<na>", "null", "none", "missing", "?", "-")
 
 
 def is_numbering(cells: Sequence[str]) -> bool:

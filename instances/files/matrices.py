@@ -53,7 +53,7 @@ def from_matrix(matrix: Any, options: Options, names: list[Hashable] | None = No
     return trees_from_positions(names or range(count), edges, weights, options)
 
 
-def _from_array(array: Any, options: Options) -> Instance:
+def from_array(array: Any, options: Options) -> Instance:
     if options.kind != "edges":
         return from_matrix(array, options)
     if array.ndim != 2 or array.shape[1] not in (2, 3) or array.dtype.kind not in "iuf" or (array[:, :2] % 1).any():
@@ -63,7 +63,7 @@ def _from_array(array: Any, options: Options) -> Instance:
     return trees_from_file(array[:, :2].astype(np.int64), array[:, 2] if array.shape[1] == 3 else None, options)
 
 
-def read_numpy(data: bytes, options: Options) -> Instance:
+def numpy_array(data: bytes, options: Options) -> Any:
     import scipy.sparse
 
     with parsing("numpy data without pickled objects"):
@@ -71,10 +71,10 @@ def read_numpy(data: bytes, options: Options) -> Instance:
         if isinstance(array, np.lib.npyio.NpzFile):
             is_sparse = {"format", "shape", "data"} <= set(array.files)
             array = scipy.sparse.load_npz(io.BytesIO(data)) if is_sparse else options.chosen_part(dict(array), "array")
-    return _from_array(array, options)
+    return array
 
 
-def read_matlab(data: bytes, options: Options) -> Instance:
+def matlab_array(data: bytes, options: Options) -> Any:
     import scipy.io
 
     with parsing("MATLAB data"):
@@ -84,7 +84,7 @@ def read_matlab(data: bytes, options: Options) -> Instance:
             variables |= {f"{name}.{field}": value[field].item() for field in value.dtype.names}
     matrices = {name: value for name, value in variables.items() if value.dtype.kind in "biufc"}
     larger = {name: value for name, value in matrices.items() if min(value.shape) > 1}
-    return _from_array(options.chosen_part(matrices if options.part else larger or matrices, "variable"), options)
+    return options.chosen_part(matrices if options.part else larger or matrices, "variable")
 
 
 def _banner(lines: list[str], cells: list[list[str]]) -> str:

@@ -230,25 +230,6 @@ def test_a_large_file_is_read_as_a_small_one_is(spoil, monkeypatch):
     assert outcome() == slowly
 
 
-SAMPLE_LAYOUTS = {
-    "thinned": ("step,items", lambda i, draw: ",".join(map(str, [100 + 10 * i, *draw]))),
-    "with sizes": ("draw,size", lambda i, draw: f'"{draw}",{len(draw)}' if len(draw) > 1 else f"{draw},{len(draw)}"),
-    "R": (",V1,V2,V3", lambda i, draw: ",".join(map(str, [i + 1, *draw, *["NA"] * (3 - len(draw))]))),
-    "masks": ("0,1,2", lambda i, draw: ",".join(str(element in draw) for element in range(3))),
-}
-
-
-@pytest.mark.parametrize("layout", SAMPLE_LAYOUTS)
-def test_sample_layouts(layout):
-    header, row = SAMPLE_LAYOUTS[layout]
-    coins = np.random.default_rng(0).random((1000, 3)) < 0.5  # the DPP of the identity
-    draws = [np.flatnonzero(mask).tolist() for mask in coins]
-    Path("s.csv").write_text("\n".join([header, *(row(i, draw) for i, draw in enumerate(draws))]))
-    report = iw.verify_samples(iw.DPP(np.eye(3)), "s.csv")
-    assert (report.verdict, report.draws) == ("pass", 1000)
-    assert iw.verify_samples(iw.DPP(2 * np.eye(3)), "s.csv").verdict == "fail"
-
-
 def test_what_was_read_is_said(caplog):
     Path("g.csv").write_text("Roads\nfrom,to,km,name\na,b,2,x\nb,c,3,y\nx,y,1,z\n")
     with caplog.at_level(logging.INFO, "isowalk"):

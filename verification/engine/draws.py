@@ -101,7 +101,10 @@ class Decoder:
 
     @cached_property
     def _by_spelling(self) -> dict[Any, int]:
-        return {_spelled(pair): element for pair, element in self._lookups[0].items()}
+        """Numbers may also come as text, as `networkx.read_edgelist` leaves them."""
+        by_label = self._lookups[0].items()
+        as_text = {(str(u), str(v)): element for (u, v), element in by_label if type(u) is type(v) is int}
+        return as_text | {_spelled(pair): element for pair, element in by_label}
 
     def _from_pairs(self, draw: list[Any]) -> list[int]:
         labels = self._lookups[0]
