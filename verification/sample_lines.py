@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from .engine.draw_text import parse_draw
 
 BRACKET = re.compile(r"[\[\](){}]")
+PLAIN = re.compile(r"\[.*\]|[^\[\](){}]*")
 SPAN = re.compile(r"([^\[({]*)([\[({].*[\])}])([^\[\](){}]*)")
 CONSTRUCTOR = re.compile(r"\b(?:array|tensor|frozenset|set|Set(?:\{\w+\})?|c)\((.*?)(?:, *dtype=[\w.]+)?\)(?=[^()]*$)")
 BETWEEN_PAIRS = re.compile(r"\)\s+\(")
@@ -20,16 +21,16 @@ def _unwrapped(call: re.Match[str]) -> str:
 
 def printed_draw(line: str) -> list[object] | None:
     """The draw in a line such as `sample 3: array([0, 2]) -4.7`, or None if it holds no one draw."""
-    if not BRACKET.search(line) or (line.startswith("[") and line.endswith("]")):  # the usual, and the quick way
-        before, span, after = "", line, ""
-    elif match := SPAN.fullmatch(CONSTRUCTOR.sub(_unwrapped, line)):
-        before, span, after = match.groups()
-    else:
+    if PLAIN.fullmatch(line):  # the usual case, and the quick one
+        draw = parse_draw(line)
+        return draw if line and isinstance(draw, list) else None
+    if not (match := SPAN.fullmatch(CONSTRUCTOR.sub(_unwrapped, line))):
         return None
+    before, span, after = match.groups()
     is_call = span.startswith("(") and before[-1:].isalpha()
     is_aside = bool(before) and span.startswith("(") and "," not in span  # as in a title, `Samples (400)`
     draw = parse_draw(BETWEEN_PAIRS.sub("), (", span))
-    if is_call or is_aside or not line or not isinstance(draw, list):
+    if is_call or is_aside or not isinstance(draw, list):
         return None
     # Whole numbers that follow could be more elements, or a count of how often the draw came.
     if MORE_INTEGERS.fullmatch(after) and after.strip(" \t,;") != str(len(draw)):

@@ -23,6 +23,7 @@ TALLY = re.compile(r"counts?|freq\w*|times", re.IGNORECASE)
 EMPTY_CELLS = re.compile(r"^[,;]+\r?$", re.MULTILINE)
 ENOUGH_ROWS = 20  # no draws keep to a pattern for so long
 FEWEST_BLANKS = 5  # fewer may well be strays
+ENOUGH_BLANKS = 500  # to tell a layout by
 CHOOSE_COLUMNS = "choose the draw's with --samples-columns (columns=) or --samples-drop (drop=)"
 
 
@@ -148,6 +149,8 @@ class TableDraws:
                 return False
             if not record.cells:
                 blanks.append(count)
+            elif len(blanks) >= ENOUGH_BLANKS:
+                break
         # Blank lines that open or close the file are a layout whatever else they may be.
         inner = [place for index, place in enumerate(blanks) if index + 1 < place < count - len(blanks) + index + 1]
         gaps = {later - earlier for earlier, later in pairwise(inner)}
