@@ -46,9 +46,8 @@ def _are_steps(cells: list[str]) -> bool:
 
 def _are_sizes(rows: list[list[str]]) -> bool:
     """Whether each row begins with the number of elements that follow."""
-    return (
-        len(rows) >= ENOUGH_ROWS and len(set(map(len, rows))) > 2 and all(row[0] == str(len(row) - 1) for row in rows)
-    )
+    is_telling = len(rows) >= ENOUGH_ROWS and len(set(map(len, rows))) > 2
+    return is_telling and all(row[0] == str(len(row) - 1) for row in rows)
 
 
 class TableDraws:
@@ -61,6 +60,7 @@ class TableDraws:
             raise InputError("the file holds a header but no draws")
         if table.options.header is None and not table.header and len(table.opening) > 1:
             self._settle_header_of_numbers()
+        self._known_width = max(len(table.names), table.width)
         self.columns = self._draw_columns()
         self._blank_is_empty = blank_lines == "empty"
         if blank_lines is None and self._k is None:
@@ -84,18 +84,17 @@ class TableDraws:
         line = table.opening[0].line
         repeats = (record for record in table.body() if record.cells == first and record.line > line)
         is_count = len(first) == 1 and PLAIN_INTEGER.fullmatch(first[0]) and int(first[0]) > max(self._n, ENOUGH_ROWS)
-        if (is_count and int(first[0]) <= table.text.count("\n")) or (
-            table.may_have_numbered_header and not any(repeats)
-        ):
+        could_count_rows = is_count and int(first[0]) <= table.text.count("\n")
+        if could_count_rows or (table.may_have_numbered_header and not any(repeats)):
             problem = "could be a draw (--no-samples-header) or a header (--samples-header)"
             raise table.error(table.opening[0], f"{problem}; in Python, header= says which")
 
     def _draw_columns(self) -> list[int] | None:
         table, options = self._table, self._table.options
-        columns = table.columns(widest=0 if table.names else self._n + 1)
+        rows = [record.cells for record in table.opening]
+        columns = table.columns()
         if options.columns:
             return columns
-        rows = [record.cells for record in table.opening]
         cells = {column: [row[column] for row in rows if column < len(row)] for column in columns}
         lists = [column for column in columns if cells[column] and all(map(is_printed_list, cells[column]))]
         if len(lists) == 1:
@@ -164,9 +163,11 @@ class TableDraws:
         return bool(inner) or 2 * len(blanks) > count
 
     def _draw(self, cells: list[str]) -> Any:
+        may_be_padded = self._k is None and len(cells) >= self._table.width > 1
         if self.columns is not None:
-            cells = [cells[column] for column in self.columns if column < len(cells)]
-        while self._k is None and cells and is_missing(cells[-1]):  # padding for a short row
+            surplus = [] if self._table.options.columns else cells[self._known_width :]  # it may be the fault
+            cells = [cells[column] for column in self.columns if column < len(cells)] + surplus
+        while may_be_padded and cells and is_missing(cells[-1]):
             cells = cells[:-1]
         return printed_draw(self._table.delimiter.join(cells)) if any(cells) else []
 

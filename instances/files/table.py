@@ -173,9 +173,9 @@ class Table:
                 raise InputError(f"{brief(column)} must name one column: {known}a position from 1 to {count}")
         return positions
 
-    def columns(self, widest: int = 0) -> list[int]:
+    def columns(self) -> list[int]:
         """The positions that --columns and --drop leave, in the order asked for. A column of nothing is none."""
-        everything = range(max(self.width, len(self.names), widest))
+        everything = range(max(self.width, len(self.names)))
         filled = {c for record in self.opening for c, cell in enumerate(record.cells) if cell}
         present = [c for c in everything if c in filled or c >= self.width or any(self.names[c : c + 1])]
         dropped = self._positions(self.options.drop)

@@ -93,6 +93,22 @@ def test_a_sampler_whose_every_draw_is_malformed_still_fails(row):
     assert iw.verify_samples(DIAMOND, "s.txt").verdict == "fail"
 
 
+@pytest.mark.parametrize("header", ["", "step,a,b,c\n"])
+@pytest.mark.parametrize("size", [500, 40_000])  # the larger goes the quick way
+def test_beside_row_numbers_one_long_row_still_fails(header, size):
+    rows = [joined(100 + i, *draw) for i, draw in enumerate(iw.exact(DIAMOND).sample(size, rng=0).tolist())]
+    Path("s.csv").write_text(header + "\n".join(rows))
+    assert iw.verify_samples(DIAMOND, "s.csv").verdict == "pass"
+    rows[400] += ",4"
+    Path("s.csv").write_text(header + "\n".join(rows))
+    assert iw.verify_samples(DIAMOND, "s.csv").findings[0].kind == "malformed"
+
+
+def test_none_is_no_empty_draw():
+    with pytest.raises(iw.InputError, match="line 301"):
+        iw.verify_samples(COINS, save("", lambda i, draw: "None" if i == 300 else joined(*draw, by=" ")))
+
+
 def test_named_columns_are_judged_as_they_stand():
     Path("s.txt").write_text("0 1 2 3\n" * 50)
     assert iw.verify_samples(DIAMOND, "s.txt", columns="1,2,3,4").verdict == "fail"
