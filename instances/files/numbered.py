@@ -67,7 +67,10 @@ def read_dimacs(text: str, options: Options) -> SpanningTrees:
         if odd := next((arc for arc in arcs if len(arc) not in (2, 3)), None):
             raise InputError(f"the line {brief(' '.join(odd))} must hold two vertices and at most a weight")
         _require_count(declared, len(arcs), len(arcs) / 2, len(arcs) * 2)  # colouring files count either way
-        return _graph(_vertices(count), arcs, options, directed=any(row[0] == "a" for row in body), paired=True)
+        graph = _graph(_vertices(count), arcs, options, directed=any(row[0] == "a" for row in body), paired=True)
+    if graph.has_parallel_edges:  # a few colouring benchmarks repeat lines
+        options.account.append("repeated edges kept as parallel edges")
+    return graph
 
 
 def read_pajek(text: str, options: Options) -> SpanningTrees:

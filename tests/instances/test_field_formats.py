@@ -234,6 +234,9 @@ def test_what_was_read_is_said(caplog):
     Path("g.csv").write_text("Roads\nfrom,to,km,name\na,b,2,x\nb,c,3,y\nx,y,1,z\n")
     with caplog.at_level(logging.INFO, "isowalk"):
         iw.read("g.csv", weight="km", largest_component=True)
+        Path("g.col").write_text("p edge 2 2\ne 1 2\ne 1 2\n")
+        iw.read("g.col")
+    assert "kept as parallel edges" in caplog.text
     for words in ("3 vertices, 2 edges", "weights from 'km'", "title line 1", "'name'", "2 vertices and 1 edges"):
         assert words in caplog.text
 
