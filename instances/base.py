@@ -79,6 +79,11 @@ class Instance(Frozen):
         """How far, in total variation, another fair reading of the instance's numbers may lie from this law."""
         return 0.0
 
+    @cached_property
+    def float_error(self) -> float:
+        """How far from this law a sampler that works on the instance's numbers in doubles may lie."""
+        return 0.0
+
     @property
     def notes(self) -> tuple[str, ...]:
         """What was done to the input, if anything."""

@@ -152,19 +152,23 @@ class DPP(Determinantal):
     type_name = "dpp"
     k: None
     kernel: LikelihoodKernel | MarginalKernel
-    is_marginal: bool
 
     def __init__(self, L: Any) -> None:
         kernel = LikelihoodKernel(L, "L")
-        self._set(kernel=kernel, is_marginal=False, n=kernel.n, k=None)
+        self._set(kernel=kernel, n=kernel.n, k=None)
 
     @classmethod
     def from_marginal_kernel(cls, K: Any) -> "DPP":
         """The DPP that contains S with probability det K[S, S]; K has eigenvalues from 0 to 1."""
         kernel = MarginalKernel(K, "K")
         instance = object.__new__(cls)
-        instance._set(kernel=kernel, is_marginal=True, n=kernel.n, k=None)
+        instance._set(kernel=kernel, n=kernel.n, k=None)
         return instance
+
+    @property
+    def is_marginal(self) -> bool:
+        """Whether the DPP was given by K and not by L."""
+        return isinstance(self.kernel, MarginalKernel)
 
     @cached_property
     def L(self) -> Array:

@@ -45,7 +45,7 @@ def _unit_floats(integers: Array) -> Array | None:
     return unit_diagonal(floats) if abs(floats).max(initial=0) < 4 else None
 
 
-def _as_flint(integers: Array) -> Any:
+def as_flint(integers: Array) -> Any:
     from flint import fmpz_mat
 
     return fmpz_mat(*integers.shape, integers.ravel().tolist())
@@ -69,7 +69,7 @@ def _by_congruence(matrix: Any, integers: Array, vectors: Array) -> bool | None:
     exponents = _exponents(integers)
     roots = np.sqrt((integers.diagonal() / (1 << 2 * exponents)).astype(float))
     rounded = np.ldexp(vectors / roots[:, None], 60).astype(np.int64).astype(object)
-    basis = _as_flint(rounded << (exponents.max() - exponents)[:, None])
+    basis = as_flint(rounded << (exponents.max() - exponents)[:, None])
     product = basis.transpose() * (matrix * basis)
     size = vectors.shape[1]
     unit = _unit_floats(np.array(list(map(int, product.entries())), object).reshape(size, size))
@@ -87,7 +87,7 @@ def is_semidefinite(integers: Array) -> bool | None:
         return False
     if is_clearly_definite(unit):
         return True
-    n, matrix = len(unit), _as_flint(integers)
+    n, matrix = len(unit), as_flint(integers)
     if _has_definite_basis(matrix, unit):
         return True
     vectors = np.linalg.eigh(unit)[1]

@@ -13,6 +13,7 @@ from ..instances.dpps import replacement_note
 from ..instances.kernels import MAX_EXACT_ENTRIES, FeatureKernel, FunctionKernel, LikelihoodKernel, MarginalKernel
 from ..instances.numbers import binary_digits, floats_as_integers
 from ..instances.reading import on_grid
+from ..instances.semidefinite import as_flint
 from .rationals import MOST_NANOSECONDS, product_nanoseconds, require_affordable
 
 FACTOR_BITS = 2 * 53  # of a product of two entries of a factor
@@ -45,7 +46,7 @@ class ExactKernel:
 
 
 def _as_flint(integers: Array, unit: Fraction) -> tuple[fmpz_mat, fmpq]:
-    return fmpz_mat(*integers.shape, integers.ravel().tolist()), fmpq(unit.numerator, unit.denominator)
+    return as_flint(integers), fmpq(unit.numerator, unit.denominator)
 
 
 def _products(integers: Array, unit: Fraction) -> ExactKernel:

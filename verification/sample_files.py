@@ -108,12 +108,16 @@ def _opening_numbers(draws: Any) -> list[list[Any]]:
     return rows if all(isinstance(row, list) and all(isinstance(item, Real) for item in row) for row in rows) else []
 
 
+def _is_mask(row: list[Any], n: int) -> bool:
+    return len(row) == n and set(row) <= {0, 1}
+
+
 def _require_layout(rows: list[list[Any]], instance: Instance) -> None:
     """Where most rows hold more than a draw can, a column of other numbers is likelier than such a sampler."""
     n, k = instance.n, instance.k
 
     def holds_more(row: list[Any]) -> bool:
-        is_too_long = len(row) > (n if k is None else k) and not (len(row) == n and set(row) <= {0, 1})
+        is_too_long = len(row) > (n if k is None else k) and not _is_mask(row, n)
         return is_too_long or not all(0 <= item <= n and item % 1 == 0 for item in row)
 
     odd = list(filter(holds_more, rows))
@@ -132,7 +136,7 @@ def read_draws(
     name, draws, has_layout = _draws_as_saved(path, instance, blank_lines, options)
     rows = _opening_numbers(draws)
     is_rectangle = len(rows) > 1 and len(set(map(len, rows))) == 1
-    are_masks = all(len(row) == instance.n and set(row) <= {0, 1} for row in rows)
+    are_masks = all(_is_mask(row, instance.n) for row in rows)
     if instance.k is None and is_rectangle and not are_masks:
         draws = Unpadded(draws, int(one_based))
         rows = _opening_numbers(draws)

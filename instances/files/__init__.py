@@ -108,11 +108,15 @@ def read(
     return instance
 
 
+def _refuse_table_options(name: str, options: Options) -> None:
+    if name not in ("table", "xlsx"):
+        options.refuse(TABLE_OPTIONS, f"a {name} file is no table")
+
+
 def _read_as(name: str, data: bytes, file_ending: str, options: Options) -> tuple[str, Instance]:
     if name not in ("xlsx", "numpy", "matlab"):
         options.refuse(["part"], f"a {name} file has one part")
-    if name not in ("table", "xlsx"):
-        options.refuse(TABLE_OPTIONS, f"a {name} file is no table")
+    _refuse_table_options(name, options)
     if name in ("numpy", "matlab"):
         return name, from_array((numpy_array if name == "numpy" else matlab_array)(data, options), options)
     if name == "xlsx":
@@ -120,9 +124,10 @@ def _read_as(name: str, data: bytes, file_ending: str, options: Options) -> tupl
     text = decode(data)
     if name == "table" and options.format is None:
         if is_networkx_edge_list(text):
-            return _read_as("networkx edge list", data, file_ending, options)
-        if file_ending == "graph" and _fits_metis(text):  # edge lists have that ending too
-            return _read_as("metis", data, file_ending, options)
+            name = "networkx edge list"
+        elif file_ending == "graph" and _fits_metis(text):  # edge lists have that ending too
+            name = "metis"
+        _refuse_table_options(name, options)
     if name == "table":
         return name, _read_table(Table(text, options, file_ending))
     if name in GRAPH_READERS:

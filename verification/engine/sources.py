@@ -89,12 +89,15 @@ class Source:
         pass
 
 
+def hang_words(seconds: float) -> str:
+    return f"the sampler gave no answer within {seconds:.3g} s; if it is only slow, raise the timeout"
+
+
 def overdue_reply(request: Request, waited: float, detail: str = "") -> Reply:
     """For a call that was given up after `waited` seconds."""
     if waited < request.timeout:
         return Reply(fault="unanswered", detail=detail)
-    message = f"the sampler gave no answer within {request.timeout:.3g} s; if it is only slow, raise the timeout"
-    return Reply(fault="hang", message=message, detail=detail)
+    return Reply(fault="hang", message=hang_words(request.timeout), detail=detail)
 
 
 def loaded_within(seconds: float, name: str, load: Callable[[], Any]) -> Any:

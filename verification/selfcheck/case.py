@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ...fast import Sampler
-from ...instances import DPP, KDPP, Array, Instance, Subset
+from ...instances import Array, Instance, Subset
 from ...reference import ExactLaw, Isotropic, UpDownWalk, isotropic
 from ..statistics.oracle import Oracle, as_floats, oracle_for
 from ..statistics.trial import Trial
@@ -65,12 +65,8 @@ class Case:
     @cached_property
     def oracle(self) -> Oracle:
         oracle = oracle_for(self.instance)
-        oracle.uncertainty = self.float_error  # our own samplers have no choice of reading
+        oracle.uncertainty = self.instance.float_error  # our own samplers have no choice of reading
         return oracle
-
-    @property
-    def float_error(self) -> float:
-        return self.instance.float_error if isinstance(self.instance, KDPP | DPP) else 0.0
 
     @cached_property
     def law(self) -> ExactLaw:

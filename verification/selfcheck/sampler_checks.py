@@ -27,7 +27,7 @@ TRIALS_A_CASE = 8  # no more statistical tests than this share a case's α
 def float_marginals(case: Case) -> float:
     applies(case.instance.k)
     sampler, right = case.sampler, as_floats(case.law.marginal_ratios())
-    limit = max(MARGINAL_ERROR, sampler.rounding, case.float_error)
+    limit = max(MARGINAL_ERROR, sampler.rounding, case.instance.float_error)
     errors = right - sampler.overestimates
     applies(sampler.has_marginals)
     require(
@@ -59,7 +59,7 @@ def overestimates(case: Case) -> float:
         bounds = nystrom.nystrom_overestimates(nystrom.UnitKernel(geometry.block, geometry.log_quality), instance.k)[0]
     else:
         applies(not case.sampler.has_marginals)
-    slack = max(MARGINAL_ERROR, case.sampler.rounding, case.float_error)
+    slack = max(MARGINAL_ERROR, case.sampler.rounding, case.instance.float_error)
     shares = np.where(bounds < 1, right / (bounds + slack), 0)
     worst = int(shares.argmax())
     require(
@@ -116,7 +116,7 @@ def convergence(case: Case) -> float:
                 continue
             law = np.linalg.matrix_power(matrix, steps)[index]
             oracle = TableOracle(case.instance, dict(zip(states, law, strict=True)))
-            oracle.uncertainty = case.float_error
+            oracle.uncertainty = case.instance.float_error
             draw = partial(_walk_from, partial(sampler.walk, steps=steps, start=states[index], structure=structure))
             words = f"after {steps} steps from {case.instance.set_name(states[index])}" + (
                 f" ({structure})" if structure else ""

@@ -151,8 +151,7 @@ class Oracle:
     @property
     def second_opinion_error(self) -> float:
         """How far our own sampler may lie from the law: by its step count, and by its floats."""
-        float_error = self.instance.float_error if isinstance(self.instance, KDPP | DPP) else 0.0
-        return float(OUR_TOLERANCE + max(self._own_sampler.rounding, float_error))
+        return float(OUR_TOLERANCE + max(self._own_sampler.rounding, self.instance.float_error))
 
     def second_opinion(self, size: int, rng: np.random.Generator) -> Batch:
         draws = self._own_sampler.sample(size, rng=rng)

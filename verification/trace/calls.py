@@ -11,7 +11,7 @@ import numpy as np
 from ...instances import Instance, Subset
 from ..engine.batches import draw_count
 from ..engine.draws import Decoder, snapshot
-from ..engine.sources import FunctionSource, ends_the_run, exception_words, own_copy
+from ..engine.sources import FunctionSource, ends_the_run, exception_words, hang_words, own_copy
 from ..engine.timings import first_call_timeout
 from ..engine.watchdog import Overdue, Watchdog
 from .branches import CannotTraceError, Stop, blame, is_samplers_file
@@ -45,7 +45,7 @@ class Hang(Exception):
     """A call outlasted its timeout."""
 
     def __init__(self, seconds: float, error: BaseException | None) -> None:
-        super().__init__(f"the sampler gave no answer within {seconds:.3g} s; if it is only slow, raise the timeout")
+        super().__init__(hang_words(seconds))
         elsewhere = error.stack if isinstance(error, Overdue) else None
         frames = elsewhere or traceback.extract_tb(error.__traceback__ if error else None)
         self.frames = [frame for frame in frames if is_samplers_file(frame.filename)]
