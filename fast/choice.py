@@ -10,7 +10,7 @@ import numpy as np
 from ..instances import DPP, KDPP, Bases, Density, InputError, Instance, SpanningTrees, Subset, Table
 from ..instances.kernels import ONE_BLOCK, FunctionKernel
 from ..instances.oracles import OracleInstance
-from .listed import MOST_LISTED, Listed, as_arrays, can_list
+from .listed import MAX_LISTED, Listed, as_arrays, can_list
 from .method import Cheapest, Method, Option
 from .walk import log_binomial, measured_steps
 
@@ -105,7 +105,7 @@ def prepare(instance: Instance, name: str, tolerance: float, bound: str) -> Meth
     if name not in offered:
         reason = {
             "up-down": ": the walk needs sets of one size",
-            "table": f": it lists at most {MOST_LISTED:,} sets of a Bases or Density",
+            "table": f": it lists at most {MAX_LISTED:,} sets of a Bases or Density",
             "spectral": ": it needs a kernel matrix or features",
         }.get(str(name), "")
         raise InputError(

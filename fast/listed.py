@@ -10,12 +10,12 @@ from .compiler import compiled
 from .method import Method
 from .streams import alias_table, from_alias, stream
 
-MOST_LISTED = 50_000
+MAX_LISTED = 50_000
 
 
 def can_list(instance: Instance) -> bool:
     if isinstance(instance, OracleInstance):
-        return min(instance.k, instance.n - instance.k) < 20 and math.comb(instance.n, instance.k) <= MOST_LISTED
+        return min(instance.k, instance.n - instance.k) < 20 and math.comb(instance.n, instance.k) <= MAX_LISTED
     return isinstance(instance, Table)
 
 

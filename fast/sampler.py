@@ -14,7 +14,7 @@ from .method import Cheapest, Method, Progress, draw_batch
 from .streams import new_key
 from .walk import Walk
 
-MOST_ENTRIES = 2**30
+MAX_ENTRIES = 2**30
 GUARANTEES = {
     "exact": "exact, up to the rounding of floats",
     "measured": "within total variation {tolerance:g} by a step count calibrated on small cases: measured, not proved",
@@ -106,9 +106,9 @@ class Sampler:
         # On the sampler's own stream, earlier batches count towards paying for a longer preparation.
         self._drawn += size * (rng is None)
         method = method.for_batch(self._drawn if rng is None else size)
-        if size * max(method.width, 1) > MOST_ENTRIES:
+        if size * max(method.width, 1) > MAX_ENTRIES:
             raise TooLargeError(
-                f"size={size:,} draws of {method.width:,} elements are past the limit of {MOST_ENTRIES:,} "
+                f"size={size:,} draws of {method.width:,} elements are past the limit of {MAX_ENTRIES:,} "
                 "numbers in one batch: draw several batches"
             )
         return draw_batch(method, size, new_key(generator(self._rng if rng is None else rng)), workers, progress)

@@ -5,7 +5,7 @@ import sys
 from decimal import ROUND_CEILING, Context
 from numbers import Integral, Real
 
-MOST_ELEMENTS = 10**6  # of a Table or a Density, whose n is only a number until something allocates it
+MAX_ELEMENTS = 10**6  # of a Table or a Density, whose n is only a number until something allocates it
 
 
 class IsowalkError(Exception):
@@ -58,9 +58,9 @@ def whole_number(name: str, value: object, least: int = 0) -> int:
 
 
 def element_count(n: int) -> int:
-    if n > MOST_ELEMENTS:
+    if n > MAX_ELEMENTS:
         raise TooLargeError(
-            f"{about(n)} elements are past the limit of {MOST_ELEMENTS:,}: number them from 0 without gaps"
+            f"{about(n)} elements are past the limit of {MAX_ELEMENTS:,}: number them from 0 without gaps"
         )
     return n
 

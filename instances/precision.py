@@ -13,7 +13,7 @@ from .base import Array
 EPSILON = float(np.finfo(float).eps)
 ENTRIES_READ = 2000
 SHORT_BITS = 20
-FEWEST_TELLING = 3
+MIN_TELLING = 3
 COARSEST_ERROR = 1.5e-3  # numbers with under three digits were typed, not rounded
 
 
@@ -133,7 +133,7 @@ def _format_beneath(matrix: Array) -> Precision | None:
     roots = np.sqrt(abs(matrix.diagonal()))
     is_telling = (rows != columns) & (matrix[rows, columns] != 0) & (roots[rows] > 0) & (roots[columns] > 0)
     rows, columns = rows[is_telling], columns[is_telling]
-    if len(np.unique(matrix[rows, columns])) < FEWEST_TELLING:
+    if len(np.unique(matrix[rows, columns])) < MIN_TELLING:
         return None
     with np.errstate(over="ignore", invalid="ignore"):
         for values in (matrix[rows, columns], matrix[rows, columns] / roots[rows] / roots[columns]):

@@ -14,7 +14,7 @@ from ..instances.kernels import MAX_EXACT_ENTRIES, FeatureKernel, FunctionKernel
 from ..instances.numbers import binary_digits, floats_as_integers
 from ..instances.reading import on_grid
 from ..instances.semidefinite import as_flint
-from .rationals import MOST_NANOSECONDS, product_nanoseconds, require_affordable
+from .rationals import MAX_NANOSECONDS, product_nanoseconds, require_affordable
 
 FACTOR_BITS = 2 * 53  # of a product of two entries of a factor
 
@@ -85,7 +85,7 @@ def likely_size(instance: KDPP | DPP) -> tuple[int, int]:
     kernel = instance.kernel
     shape = kernel.features.shape if isinstance(kernel, FeatureKernel) else (kernel.n, kernel.n)
     if shape[0] * shape[1] > MAX_EXACT_ENTRIES:
-        require_affordable(MOST_NANOSECONDS + 1, f"a {shape[0]:,}×{shape[1]:,} matrix")
+        require_affordable(MAX_NANOSECONDS + 1, f"a {shape[0]:,}×{shape[1]:,} matrix")
     if isinstance(kernel, FunctionKernel):
         kernel = kernel.formed
     given = kernel.numbers.floats

@@ -12,8 +12,8 @@ from sympy import Rational
 from ..instances import numbers
 from ..instances.errors import TooLargeError, about
 
-MOST_SETS = 1_000_000
-MOST_NANOSECONDS = 120 * 10**9
+MAX_SETS = 1_000_000
+MAX_NANOSECONDS = 120 * 10**9
 DIGIT = 2**62
 
 
@@ -40,7 +40,7 @@ def submatrix(rows: list[list[Any]], kept_rows: Sequence[int], kept_columns: Seq
 
 
 def require_enumerable(count: int, what: str, size: int = 0) -> None:
-    most = MOST_SETS * 32 // max(size, 32)
+    most = MAX_SETS * 32 // max(size, 32)
     if count > most:
         raise TooLargeError(
             f"there are {about(count)} {what}, past the limit of {most:,} for a table; marginals, "
@@ -49,7 +49,7 @@ def require_enumerable(count: int, what: str, size: int = 0) -> None:
 
 
 def require_affordable(nanoseconds: int, what: str) -> None:
-    if nanoseconds > MOST_NANOSECONDS:
+    if nanoseconds > MAX_NANOSECONDS:
         raise TooLargeError(
             f"exact arithmetic on {what} is past the limit of about two minutes of work; entries with fewer "
             "digits cost less, and Sampler (isowalk sample) draws in floats at any size"

@@ -14,7 +14,7 @@ from .dispatch import exact
 from .isotropy import copy_counts
 from .rationals import rational
 
-MOST_STATES = 2000
+MAX_STATES = 2000
 Moves = dict[Subset, dict[Subset, fmpq]]
 
 
@@ -61,9 +61,9 @@ class UpDownWalk:
         self.law = exact(instance)
         if instance.k is None:
             raise InputError("the up-down walk needs sets of one size, and this instance's sets vary in size")
-        if self.law.table_size() > 50 * MOST_STATES or len(weights := self.law.integer_weights()) > MOST_STATES:
+        if self.law.table_size() > 50 * MAX_STATES or len(weights := self.law.integer_weights()) > MAX_STATES:
             raise TooLargeError(
-                f"the walk has up to {about(self.law.table_size())} states, past the limit of {MOST_STATES:,} for "
+                f"the walk has up to {about(self.law.table_size())} states, past the limit of {MAX_STATES:,} for "
                 'an exact transition matrix; Sampler(method="up-down") runs it at any size'
             )
         self.copies = (

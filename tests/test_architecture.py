@@ -12,12 +12,12 @@ MAY_IMPORT = {
     "reference": {"instances"},
     "fast": {"instances"},
     "verification": {"instances", "reference", "fast"},
-    "interface": {"instances", "reference", "fast", "verification"},
+    "isowalk": {"instances", "reference", "fast", "verification"},
 }
 
 
 def package_of(folder):
-    return ".".join(["isowalk", *(part for part in folder.relative_to(ROOT).parts if part != "interface")])
+    return ".".join(["isowalk", *(part for part in folder.relative_to(ROOT).parts if part != "isowalk")])
 
 
 def layers_imported(text, package):
@@ -30,7 +30,7 @@ def layers_imported(text, package):
             )
             for top, second, *_ in (f"{base}{alias.name}.".split(".") for alias in node.names):
                 if top == "isowalk":
-                    yield second if second in MAY_IMPORT else "interface"
+                    yield second if second in MAY_IMPORT else "isowalk"
 
 
 @pytest.mark.parametrize("layer", MAY_IMPORT)
@@ -43,7 +43,7 @@ def test_each_folder_imports_only_from_those_below_it(layer):
 
 def test_the_rule_sees_every_way_to_import():
     text = "from .. import reference\nfrom ..verification.report import Report\nimport isowalk"
-    assert list(layers_imported(text, "isowalk.fast")) == ["reference", "verification", "interface"]
+    assert list(layers_imported(text, "isowalk.fast")) == ["reference", "verification", "isowalk"]
 
 
 def test_the_wheel_lists_every_package():

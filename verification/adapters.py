@@ -11,7 +11,7 @@ import numpy as np
 
 from ..instances import DPP, KDPP, InputError, Instance, SpanningTrees
 from .dppy_samplers import dppy_chain, dppy_exact, dppy_sketched, dppy_tree, dppy_zonotope
-from .engine.sources import Declined, NotSupported
+from .engine.subjects import Declined, NotSupported
 
 Generator = np.random.Generator
 

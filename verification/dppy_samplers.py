@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..instances import DPP, KDPP, SpanningTrees
-from .engine.sources import Declined
+from .engine.subjects import Declined
 
 MAX_ATTEMPTS = 10  # at one draw, since DPPy's rejection samplers and its search for a start give up by chance
 MIN_STEPS = 200

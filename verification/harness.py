@@ -15,23 +15,23 @@ from ..instances.base import require_instance
 from ..instances.errors import brief, number_between, one_of, whole_number
 from .engine.campaign import LAST_CALL_SECONDS, Campaign, Progress, Settings, seed_from
 from .engine.cluster import DaskRunner
-from .engine.named import NamedSource
+from .engine.named import NamedSubject
 from .engine.own_generators import WithFreshGenerators
-from .engine.plans import FEWEST_COVERED, FamilySearch, GivenInstances, Plan
+from .engine.plans import MIN_COVERED, FamilySearch, GivenInstances, Plan
 from .engine.runners import LocalRunner, Runner
-from .engine.sources import FunctionSource, Source, Unavailable
+from .engine.subjects import FunctionSubject, Subject, Unavailable
 from .engine.timings import first_call_timeout
 from .engine.verdict import judge
 from .report import Coverage, Finding, Report
-from .statistics.oracle import oracle_for
+from .statistics.null import null_for
 
 DEFAULT_SECONDS = 55.0  # leaves the start and the report inside a minute
 DEFAULT_DRAWS = {False: 500_000, True: 10_000_000}  # one at a time, and in batches
 START_SECONDS = 1.5  # of starting workers and importing the sampler, which are not taken from the run's seconds
 REFERENCE_SHARE = 0.3  # of the run's seconds
-SECOND_OPINION_SHARE = 0.5  # without one there may be no reference at all
-MOST_REFERENCE_SECONDS = 15.0  # for one instance
-FEWEST_REFERENCE_SECONDS = 0.25  # a small law's table takes far less, and should be had however short the run
+OWN_SAMPLER_SHARE = 0.5  # without one there may be no reference at all
+MAX_REFERENCE_SECONDS = 15.0  # for one instance
+MIN_REFERENCE_SECONDS = 0.25  # a small law's table takes far less, and should be had however short the run
 
 
 def given_instances(target: Any) -> list[Instance] | None:
@@ -47,13 +47,13 @@ def given_instances(target: Any) -> list[Instance] | None:
 
 
 def _runner(sampler: Any, jobs: int, client: Any, isolate: bool) -> Runner:
-    source: Source
-    if isinstance(sampler, Source):
+    source: Subject
+    if isinstance(sampler, Subject):
         source = sampler
     elif isinstance(sampler, str):
-        source = NamedSource(sampler)
+        source = NamedSubject(sampler)
     else:
-        source = FunctionSource(sampler)
+        source = FunctionSubject(sampler)
     if (jobs > 1 or client is not None) and not source.runs_elsewhere:
         source = WithFreshGenerators(source)
     if client is not None:
@@ -64,8 +64,8 @@ def _runner(sampler: Any, jobs: int, client: Any, isolate: bool) -> Runner:
 def _reference_seconds(seconds: float, instances: list[Instance] | None) -> float:
     """The budget of each instance's reference. It reads no clock, so a seed gets the same references again."""
     # A family's references are built as the search reaches them, and most are of small members.
-    count = 2 * FEWEST_COVERED if instances is None else len(instances)
-    return min(max(REFERENCE_SHARE * seconds / count, FEWEST_REFERENCE_SECONDS), MOST_REFERENCE_SECONDS)
+    count = 2 * MIN_COVERED if instances is None else len(instances)
+    return min(max(REFERENCE_SHARE * seconds / count, MIN_REFERENCE_SECONDS), MAX_REFERENCE_SECONDS)
 
 
 def _notes_on_the_run(campaign: Campaign, interrupted: bool) -> list[str]:
@@ -91,7 +91,7 @@ def _notes_on_instances(campaign: Campaign, plan: Plan) -> list[str]:
     if campaign.findings:
         groups = [campaign.notes_on_faulty.get(finding.instance, ()) for finding in campaign.findings.values()]
     else:
-        groups = [probe.trial.oracle.notes for probe in plan.accepted_probes if probe.trial]
+        groups = [probe.trial.null.notes for probe in plan.accepted_probes if probe.trial]
     return list(dict.fromkeys(f"Note: {note}." for group in groups for note in group))
 
 
@@ -119,7 +119,7 @@ def _report(campaign: Campaign, plan: Plan, began: float, interrupted: bool) -> 
         seed=settings.seed,
         alpha=settings.alpha,
         tolerance=settings.tolerance,
-        subject=campaign.runner.source.name,
+        subject=campaign.runner.subject.name,
         seconds=time.monotonic() - began,
         coverage=coverage,
         notes=[*notes, *_notes_on_the_run(campaign, interrupted), *_notes_on_instances(campaign, plan)],
@@ -148,18 +148,18 @@ def _verify_by_statistics(
             seed=settings.seed,
             alpha=settings.alpha,
             tolerance=settings.tolerance,
-            subject=runner.source.name,
+            subject=runner.subject.name,
             seconds=time.monotonic() - began,
             notes=[str(error)],
         )
     if has_default_draws:
-        settings = replace(settings, draws=DEFAULT_DRAWS[runner.source.is_batch])
-    oracles = partial(
-        oracle_for,
+        settings = replace(settings, draws=DEFAULT_DRAWS[runner.subject.is_batch])
+    nulls = partial(
+        null_for,
         seconds=_reference_seconds(settings.seconds, instances),
-        second_opinion_seconds=SECOND_OPINION_SHARE * settings.seconds + 1,
+        sampler_seconds=OWN_SAMPLER_SHARE * settings.seconds + 1,
     )
-    campaign = Campaign(runner, settings, progress, oracles, began=min(time.monotonic(), began + START_SECONDS))
+    campaign = Campaign(runner, settings, progress, nulls, began=min(time.monotonic(), began + START_SECONDS))
     plan: Plan
     if instances is None:
         plan = FamilySearch(campaign, earlier, target)
@@ -233,21 +233,21 @@ def verify(
         number_between("tolerance", tolerance, 0, 1, low_allowed=True),
     )
     timeout, seed, instances = number_between("timeout", timeout, 0, math.inf), seed_from(rng), given_instances(target)
-    most_draws = math.inf if draws is None else whole_number("draws", draws, 1)
-    most_seconds = math.inf if seconds is None else number_between("seconds", seconds, 0, math.inf)
+    max_draws = math.inf if draws is None else whole_number("draws", draws, 1)
+    max_seconds = math.inf if seconds is None else number_between("seconds", seconds, 0, math.inf)
     one_of("method", method, ("statistics", "trace"))
     has_default_budget = draws is None and seconds is None
     if has_default_budget:
-        most_seconds = DEFAULT_SECONDS
+        max_seconds = DEFAULT_SECONDS
     if method == "trace":
         from .trace.verdict import verify_by_tracing
 
         if jobs != 1 or client is not None:
             raise InputError("tracing follows one branch after another, so it takes neither jobs nor a Dask client")
-        settings = Settings(0, tolerance, most_draws, most_seconds, timeout, seed)
+        settings = Settings(0, tolerance, max_draws, max_seconds, timeout, seed)
         return verify_by_tracing(sampler, target, instances, source, settings, progress, isolate, earlier)
     if source is not None:
         raise InputError('source goes with method="trace" (--trace); otherwise rng is always a numpy Generator')
-    settings = Settings(alpha, tolerance, most_draws, most_seconds, timeout, seed)
+    settings = Settings(alpha, tolerance, max_draws, max_seconds, timeout, seed)
     with closing(_runner(sampler, whole_number("jobs", jobs, 1), client, isolate)) as runner:
         return _verify_by_statistics(runner, target, instances, settings, has_default_budget, earlier, progress)

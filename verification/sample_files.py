@@ -15,10 +15,10 @@ from ..instances.errors import brief
 from ..instances.files import sheet_as_csv
 from ..instances.files.bulk import bulk
 from ..instances.files.formats import format_of
+from ..instances.files.loading import decode, load, parse_json, text_lines
 from ..instances.files.matrices import matlab_array, numpy_array
 from ..instances.files.options import Options
 from ..instances.files.records import MARKS, OPENING, WHOLE_LINE
-from ..instances.files.source import decode, load, parse_json, text_lines
 from ..instances.files.table import Table
 from ..instances.graphs import label_from_json
 from .engine.draws import snapshot

@@ -22,7 +22,7 @@ BOOKKEEPING = re.compile(r"step|iter\w*|chain|seed|size|len(gth)?|time|log_?p\w*
 TALLY = re.compile(r"counts?|freq\w*|times", re.IGNORECASE)
 EMPTY_CELLS = re.compile(r"^[,;]+\r?$", re.MULTILINE)
 ENOUGH_ROWS = 20  # no draws keep to a pattern for so long
-FEWEST_BLANKS = 5  # fewer may well be strays
+MIN_BLANKS = 5  # fewer may well be strays
 ENOUGH_BLANKS = 500  # to tell a layout by
 CHOOSE_COLUMNS = "choose the draw's with --samples-columns (columns=) or --samples-drop (drop=)"
 
@@ -155,7 +155,7 @@ class TableDraws:
         gaps = {later - earlier for earlier, later in pairwise(inner)}
         is_spaced = all(gap <= 2 for gap in gaps) and len(blanks) < 0.7 * count
         are_padded_rows = len(EMPTY_CELLS.findall(self._table.text)) == len(blanks) < ENOUGH_ROWS
-        if inner and not are_padded_rows and (len(inner) < FEWEST_BLANKS or len(gaps) == 1 or is_spaced):
+        if inner and not are_padded_rows and (len(inner) < MIN_BLANKS or len(gaps) == 1 or is_spaced):
             raise InputError(
                 f"{len(blanks):,} of {count:,} lines are blank, and could be empty draws or a layout: --blank-lines "
                 'empty (blank_lines="empty") reads them as empty draws, --blank-lines skip ignores them'

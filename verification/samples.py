@@ -14,8 +14,8 @@ import numpy as np
 from ..instances import InputError, Instance, Seed
 from ..instances.base import require_instance
 from ..instances.errors import brief, number_between, one_of
+from ..instances.files.loading import reading
 from ..instances.files.options import Columns, Options
-from ..instances.files.source import reading
 from .engine.campaign import largest_batch, seed_from
 from .engine.draws import Decoder, snapshot
 from .engine.findings import with_rate
@@ -23,7 +23,7 @@ from .engine.probe import Probe
 from .engine.verdict import judge
 from .report import Report
 from .sample_files import read_draws
-from .statistics.oracle import oracle_for
+from .statistics.null import null_for
 
 FIRST_BATCH = 1024
 
@@ -49,7 +49,7 @@ def _shifted(draws: Any, n: int) -> Iterator[Any]:
 
 
 def _examined(instance: Instance, alpha: float, tolerance: float, seed: int, draws: Any) -> Probe:
-    probe, decoder = Probe(instance, oracle_for, tolerance, alpha, entropy=(seed,)), Decoder(instance)
+    probe, decoder = Probe(instance, null_for, tolerance, alpha, entropy=(seed,)), Decoder(instance)
     for batch in _batches(draws, largest_batch(instance)):
         probe.add(decoder.decode(batch))
         if probe.finding:
@@ -133,7 +133,7 @@ def verify_samples(
         options.account[:] = dict.fromkeys(options.account)  # each pass over the file adds to it
         options.tell(path, f"{form}, {probe.draws:,} draws" + (" up to the finding" if probe.finding else ""))
     verdict, coverage, notes = ("fail", [], []) if probe.finding else judge([probe], 1, alpha, tolerance)
-    notes += [f"Note: {note}." for note in probe.trial.oracle.notes] if probe.trial else []
+    notes += [f"Note: {note}." for note in probe.trial.null.notes] if probe.trial else []
     findings = [probe.finding] if probe.finding else []
     if probe.finding and probe.finding.is_hard:
         findings = [with_rate(probe.finding, probe.faults)]

@@ -15,7 +15,7 @@ from ...instances.precision import EPSILON
 from ...instances.reading import unit_diagonal
 from ..scales import narrowed
 
-MOST_ROUNDING = 0.01
+MAX_ROUNDING = 0.01
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,10 @@ class Factor:
     def rounding(self, k: int) -> float:
         """An estimate of the distance that rounding adds to a k-DPP; refuses where little else is left."""
         error = float(self.errors[:k].max(initial=0)) if len(self.pivots) >= k else 1.0
-        if error > MOST_ROUNDING:
+        if error > MAX_ROUNDING:
             raise TooRoundedError(
                 f"the kernel's rank is below k={k} as far as this method's floats can tell: only "
-                f"{int((self.errors <= MOST_ROUNDING).sum())} directions stand clear of rounding. Lower k, or use "
+                f"{int((self.errors <= MAX_ROUNDING).sum())} directions stand clear of rounding. Lower k, or use "
                 "exact(instance).sample"
             )
         return error

@@ -21,7 +21,7 @@ from ...instances.sensitivity import graded_svd
 from ..patience import require_time
 from .geometry import Factor, Geometry, pivoted_factor
 
-MOST_ENTRIES = 320_000_000  # of F, which is 2.6 GB
+MAX_ENTRIES = 320_000_000  # of F, which is 2.6 GB
 BLOCK_ENTRIES = 2**17  # asked of the kernel at once, so that its temporaries stay in cache
 ROUNDS = 5
 DOUBLE_NOISE = 2e-13
@@ -38,7 +38,7 @@ class UnitKernel:
 
 
 def landmark_count(n: int, k: int) -> int:
-    return min(3 * k + 10, n, MOST_ENTRIES // n)
+    return min(3 * k + 10, n, MAX_ENTRIES // n)
 
 
 def _pivoted(kernel: UnitKernel, k: int, noise: Array, rng: np.random.Generator) -> tuple[Factor, Array]:
@@ -49,7 +49,7 @@ def _pivoted(kernel: UnitKernel, k: int, noise: Array, rng: np.random.Generator)
     n, log_quality = len(kernel.log_quality), kernel.log_quality
     most = landmark_count(n, k)
     if most < k:
-        raise TooLargeError(f"n·k = {n * k:,} is past the limit of {MOST_ENTRIES:,} for preprocessing")
+        raise TooLargeError(f"n·k = {n * k:,} is past the limit of {MAX_ENTRIES:,} for preprocessing")
     require_time(n * most * (40 + most / 4) + 3000 * most**2 + 2 * most**3)
     columns, residual = np.empty((most, n)), np.isfinite(log_quality).astype(float)
     pivots: list[int] = []

@@ -36,7 +36,7 @@ def _walk(
     key: Array,
     first: int,
     stop: Array,
-    most_climbs: float,
+    max_climbs: float,
 ) -> bool:
     """Runs on whichever structure is not empty. Returns False if it gave up, as a pilot may for its climbs.
 
@@ -53,7 +53,7 @@ def _walk(
             else:
                 parents[x] = first_pointers[x]
         for done in range(0, steps, AHEAD):
-            if stop[0] or climbs > most_climbs:
+            if stop[0] or climbs > max_climbs:
                 return False
             count = min(AHEAD, steps - done)
             # Proposals do not depend on the tree, so their cache misses can overlap.
@@ -152,7 +152,7 @@ class TreeWalk(Walk):
             edges["total"], nodes["parent"][2 : size + 1] = edges["resistance"], np.arange(size + 1, 2 * size)
         return True
 
-    def _run(self, steps: int, out: Array, key: Array, first: int, stop: Array, most_climbs: float) -> bool:
+    def _run(self, steps: int, out: Array, key: Array, first: int, stop: Array, max_climbs: float) -> bool:
         return bool(
             _walk(
                 self._copies,
@@ -165,7 +165,7 @@ class TreeWalk(Walk):
                 key,
                 first,
                 stop,
-                most_climbs,
+                max_climbs,
             )
         )
 

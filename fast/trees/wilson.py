@@ -69,13 +69,13 @@ def _draw(
     tables: Array,
     roots: Array,
     flag_count: int,
-    most_steps: int,
+    max_steps: int,
     out: Array,
     key: Array,
     first: int,
     stop: Array,
 ) -> int:
-    """Returns how many rows were filled before one took more than `most_steps`.
+    """Returns how many rows were filled before one took more than `max_steps`.
 
     With a flag for each edge, the rows come out sorted.
     """
@@ -86,7 +86,7 @@ def _draw(
         place, state = below(len(roots), stream(key, first + row))
         in_tree[:] = False
         in_tree[roots[place]] = True
-        steps, next_look, filled = 0, min(most_steps, LOOK_UP_EVERY), U64(0)
+        steps, next_look, filled = 0, min(max_steps, LOOK_UP_EVERY), U64(0)
         # Each vertex's next arrow is drawn a visit ahead, so the walk waits for one load a step and no more.
         for start in range(size):
             waiting[start], state = _arrow(offsets, neighbours, tables, U64(start), state)
@@ -98,9 +98,9 @@ def _draw(
                 vertex = arrow & LOW
                 steps += 1
                 if steps > next_look:
-                    if steps > most_steps or stop[0]:
+                    if steps > max_steps or stop[0]:
                         return row
-                    next_look = min(most_steps, steps + LOOK_UP_EVERY)
+                    next_look = min(max_steps, steps + LOOK_UP_EVERY)
             vertex = U64(start)
             while not in_tree[vertex]:
                 in_tree[vertex], vertex = True, taken[vertex] & LOW
@@ -131,10 +131,10 @@ class Wilson(Method):
         self.step_nanoseconds = (4 + 4 * graph.is_weighted) * (1 + min(count / 500_000, 2))
         self.nanoseconds = 30 + graph.size * max(graph.size.bit_length() - 2, 2) * self.step_nanoseconds
 
-    def attempt(self, out: Array, key: Array, first: int, stop: Array, most_steps: float) -> int:
+    def attempt(self, out: Array, key: Array, first: int, stop: Array, max_steps: float) -> int:
         graph = self._graph
         done = int(
-            _draw(*self._arrays, self._roots, len(graph.ends) * self.is_sorted, int(most_steps), out, key, first, stop)
+            _draw(*self._arrays, self._roots, len(graph.ends) * self.is_sorted, int(max_steps), out, key, first, stop)
         )
         if len(graph.ends) < graph.instance.n:
             out[:done] = graph.elements[out[:done]]

@@ -17,11 +17,11 @@ from ..trees import SpanningTrees
 from .edge_lists import is_networkx_edge_list, names_ends, read_edge_list, read_konect, read_networkx_edge_list
 from .formats import ending, format_of
 from .graphs import read_dot, read_gml, read_networkx_json, read_xml
+from .loading import decode, load, parse_json, parsing, reading
 from .matrices import from_array, from_matrix, matlab_array, numpy_array, read_matrix_market
 from .matrix_tables import read_matrix
 from .numbered import read_dimacs, read_metis, read_pajek
 from .options import MATROID_FIELDS, TABLE_OPTIONS, Columns, Options
-from .source import decode, load, parse_json, parsing, reading
 from .table import Table
 
 GRAPH_READERS = {

@@ -10,8 +10,8 @@ import numpy as np
 from ..base import Array
 from ..numbers import Numbers
 from .cells import PLAIN_INTEGER
+from .loading import text_lines
 from .records import MARKS
-from .source import text_lines
 from .table import Table
 
 MIN_CHARACTERS = 2**18

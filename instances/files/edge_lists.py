@@ -17,9 +17,9 @@ from ..trees import DisconnectedError, SpanningTrees
 from .bulk import bulk
 from .cells import as_labels, is_number, is_numbering, with_decimal_points
 from .edges import attribute_weights, trees_from_positions
+from .loading import parsing, text_lines
 from .options import Options
 from .records import MARKS, records
-from .source import parsing, text_lines
 from .table import Table
 
 END_NAMES = [

@@ -8,8 +8,8 @@ from ..errors import InputError, brief
 from ..graphs import label_from_json
 from ..trees import SpanningTrees
 from .edges import attribute_weights, trees_from_file
+from .loading import parsing
 from .options import Options
-from .source import parsing
 
 GML_TOKEN = re.compile(
     r'"[^"]*"|#.*|(?<![\w.])([+-]?(?:(?:\d*\.\d+|\d+\.\d*)(?:[Ee][+-]?\d+)?|\d+[Ee][+-]?\d+|Inf\b|NaN\b))'

@@ -15,9 +15,9 @@ from ..kernels import LARGEST_MATRIX, require_dense_size
 from ..numbers import Numbers
 from ..oracles import Bases
 from .edges import trees_from_file, trees_from_positions
+from .loading import parsing, text_lines
 from .numbered import MAX_VERTICES
 from .options import MATROID_FIELDS, Options
-from .source import parsing, text_lines
 
 
 def _require_graph(has_diagonal: bool, options: Options) -> None:

@@ -10,9 +10,9 @@ import numpy as np
 from ..errors import InputError, TooLargeError, brief
 from ..trees import SpanningTrees
 from .edges import trees_from_positions
+from .loading import parsing, text_lines
 from .options import Options
 from .records import records
-from .source import parsing, text_lines
 
 MAX_VERTICES = 20_000_000
 PAJEK_LISTS = ("*partition", "*vector", "*permutation", "*cluster", "*hierarchy")

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from .cells import is_number
+from .loading import parsing, text_lines
 from .options import DELIMITERS
-from .source import parsing, text_lines
 
 MARKS = ("#", "%", "//", "sep=")
 OPENING = 200  # records that settle the delimiter and the header

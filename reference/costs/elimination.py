@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass
 from statistics import fmean
 
-from ..rationals import MOST_NANOSECONDS
+from ..rationals import MAX_NANOSECONDS
 
 WORD = 64
 SCHOOLBOOK_WORDS = 24  # longer factors are multiplied in subquadratic time
@@ -105,7 +105,7 @@ def _sparse_plan(neighbours: list[set[int]], bits: float, limit: float) -> Plan 
 def plan_for(neighbours: list[set[int]], bits: float) -> Plan:
     """The cheaper way, for a determinant of this length. It uses up `neighbours`."""
     dense = dense_plan(len(neighbours), bits)
-    return _sparse_plan(neighbours, bits, min(dense.nanoseconds, MOST_NANOSECONDS)) or dense
+    return _sparse_plan(neighbours, bits, min(dense.nanoseconds, MAX_NANOSECONDS)) or dense
 
 
 def plan_for_weights(weights: list[dict[int, int]]) -> Plan:

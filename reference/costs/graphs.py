@@ -7,7 +7,7 @@ import numpy as np
 from flint import fmpq
 
 from ...instances import Array, SpanningTrees, TooLargeError
-from ..rationals import MOST_NANOSECONDS, require_affordable
+from ..rationals import MAX_NANOSECONDS, require_affordable
 from .elimination import Plan, dense_plan, determinant_bits, least_nanoseconds, multiplication, plan_for
 
 MAX_EDGES = 600_000
@@ -78,7 +78,7 @@ class TreeCosts:
         pairs, logs = self._pairs
         is_complete = len(pairs) == math.comb(self._size, 2) > 0
         dense = dense_plan(self._size, bits, is_uniform=is_complete and logs.min() == logs.max())
-        if least_nanoseconds(self._size, len(pairs), bits) > min(dense.nanoseconds, MOST_NANOSECONDS):
+        if least_nanoseconds(self._size, len(pairs), bits) > min(dense.nanoseconds, MAX_NANOSECONDS):
             return dense
         neighbours: list[set[int]] = [set() for _ in range(self._size)]
         for u, v in zip(*pairs.T.tolist(), strict=True):

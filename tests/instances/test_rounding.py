@@ -13,7 +13,7 @@ from helpers import assert_follows
 
 import isowalk as iw
 from isowalk.instances.semidefinite import is_semidefinite
-from isowalk.verification.statistics.oracle import oracle_for
+from isowalk.verification.statistics.null import null_for
 
 
 def gaussian(first, second, width=2):
@@ -172,9 +172,9 @@ def test_rounding_does_not_excuse_dependence():
 
 def test_a_reference_that_would_outlast_the_run_is_not_begun(monkeypatch):
     monkeypatch.setattr(np.linalg, "eigh", None)
-    oracle = oracle_for(iw.DPP(np.eye(800)), second_opinion_seconds=0.01)
-    assert not oracle.has_second_opinion
-    assert "no time to build a reference" in oracle.no_second_opinion
+    oracle = null_for(iw.DPP(np.eye(800)), sampler_seconds=0.01)
+    assert not oracle.has_sampler
+    assert "no time to build a reference" in oracle.why_no_sampler
 
 
 def test_the_self_check_goes_on_where_only_the_walk_refuses():
@@ -252,7 +252,7 @@ def test_an_ordinary_rbf_kernel_needs_no_characteristic_polynomial(monkeypatch):
     kernel = gaussian(points(300, 2), points(300, 2))
     assert iw.exact(iw.KDPP(kernel, 1)).marginals[0] == pytest.approx(1 / 300)
     monkeypatch.setattr("isowalk.reference.dpps.exact_kernel", None)  # refusing takes no exact work at all
-    assert oracle_for(iw.KDPP(kernel, 10), 0.1).law is None
+    assert null_for(iw.KDPP(kernel, 10), 0.1).law is None
     with pytest.raises(iw.TooLargeError):
         iw.exact(iw.KDPP(kernel + np.eye(300), 150))
 

@@ -10,7 +10,7 @@ from helpers import DIAMOND
 
 import isowalk as iw
 from isowalk.verification.engine.draws import Decoder
-from isowalk.verification.statistics.oracle import Oracle, oracle_for
+from isowalk.verification.statistics.null import NullLaw, null_for
 from isowalk.verification.statistics.trial import Trial
 
 THRESHOLD = math.log(1e6)
@@ -85,17 +85,17 @@ CASES = {
 }
 
 
-def first_to_object(oracle, tolerance, sampler, seed=0):
+def first_to_object(null, tolerance, sampler, seed=0):
     """The tests that have reached the threshold when any first does, and the draws until then."""
     trial, decoder, rng = (
-        Trial(oracle, tolerance, entropy=[seed]),
-        Decoder(oracle.instance),
+        Trial(null, tolerance, entropy=[seed]),
+        Decoder(null.instance),
         np.random.default_rng(seed),
     )
     while trial.draws < 200_000:
         draws = decoder.decode(sampler(rng, max(64, trial.draws // 64 * 8)))
         trial.add(draws.rows, draws.is_well_formed)
-        if objecting := [name for name, test in trial.tests.items() if test.strongest().score >= THRESHOLD]:
+        if objecting := [name for name, test in trial.tests.items() if test.strongest().log_evalue >= THRESHOLD]:
             return objecting, trial.draws
     return [], trial.draws
 
@@ -103,7 +103,7 @@ def first_to_object(oracle, tolerance, sampler, seed=0):
 @pytest.mark.parametrize("name", CASES)
 def test_only_this_test_catches_its_sampler(name):
     instance, tolerance, sampler = CASES[name]
-    objecting, draws = first_to_object(oracle_for(instance), tolerance, sampler)
+    objecting, draws = first_to_object(null_for(instance), tolerance, sampler)
     assert objecting == [name]
     report = iw.verify(lambda _, rng, size: sampler(rng, size), instance, tolerance=tolerance, draws=4 * draws, rng=1)
     assert report.verdict == "fail"
@@ -112,9 +112,9 @@ def test_only_this_test_catches_its_sampler(name):
 @pytest.mark.parametrize("name", ["elements", "pairs"])
 def test_and_so_against_our_own_sampler(name):
     instance, tolerance, sampler = CASES[name]
-    assert first_to_object(Oracle(instance), tolerance, sampler)[0] == [name]
+    assert first_to_object(NullLaw(instance), tolerance, sampler)[0] == [name]
 
 
 def test_no_test_is_without_its_sampler():
-    trials = [Trial(oracle_for(instance), tolerance) for instance, tolerance, _ in CASES.values()]
+    trials = [Trial(null_for(instance), tolerance) for instance, tolerance, _ in CASES.values()]
     assert {name for trial in trials for name in trial.tests} == set(CASES)

@@ -10,7 +10,7 @@ from scipy import stats
 
 import isowalk as iw
 from isowalk.verification.statistics import evalues
-from isowalk.verification.statistics.oracle import oracle_for
+from isowalk.verification.statistics.null import null_for
 from isowalk.verification.statistics.trial import Trial
 
 
@@ -63,4 +63,4 @@ def test_the_radius_holds_at_all_times():
 )
 @pytest.mark.parametrize("tolerance", [0, 1e-7, 0.1])
 def test_the_weights_of_a_trial_sum_to_at_most_one(instance, tolerance):
-    assert 0.7 < Trial(oracle_for(instance), tolerance).total_weight <= 1 + 1e-12
+    assert 0.7 < Trial(null_for(instance), tolerance).total_share <= 1 + 1e-12

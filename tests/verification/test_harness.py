@@ -15,8 +15,8 @@ from scipy import sparse
 from zoo import ZOO, fast, reweighted, right, shifted, table
 
 import isowalk as iw
-from isowalk.verification.engine.sources import Declined
-from isowalk.verification.statistics.oracle import Oracle
+from isowalk.verification.engine.subjects import Declined
+from isowalk.verification.statistics.null import NullLaw
 
 UNWEIGHTED = iw.families.trees(weighted=False)
 DOUBLED = iw.SpanningTrees.from_edges([*TRIANGLE_EDGES, (1, 0)], [1, 2, 3, 4])
@@ -306,7 +306,7 @@ def test_shrinking_passes_over_declined_instances():
 
 
 def test_no_note_is_lost(monkeypatch):
-    monkeypatch.setattr(Oracle, "notes", property(lambda self: (f"about {self.instance.n} edges",)))
+    monkeypatch.setattr(NullLaw, "notes", property(lambda self: (f"about {self.instance.n} edges",)))
     cycles = [iw.SpanningTrees(nx.cycle_graph(n)) for n in range(3, 13)]
     assert iw.verify(right, cycles, draws=600 * 10, rng=0).notes == [f"Note: about {n} edges." for n in range(3, 13)]
     assert iw.verify(lambda instance, rng: [0, 1, 4], DIAMOND, rng=0).notes == ["Note: about 5 edges."]

@@ -8,7 +8,7 @@ from helpers import DIAMOND, assert_follows, brute_weights, normalised
 
 import isowalk as iw
 from isowalk.verification.adapters import ADAPTERS
-from isowalk.verification.engine.sources import Declined
+from isowalk.verification.engine.subjects import Declined
 
 slow = pytest.mark.slow
 trees = iw.families.trees

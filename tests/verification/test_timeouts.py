@@ -42,7 +42,7 @@ def clock(monkeypatch):
     watchdogs = []
     enter = Watchdog.__enter__
     monkeypatch.setattr(Watchdog, "__enter__", lambda self: watchdogs.append(self) or enter(self))
-    for name in ("harness", "engine.campaign", "engine.sources", "engine.watchdog"):
+    for name in ("harness", "engine.campaign", "engine.subjects", "engine.watchdog"):
         monkeypatch.setattr(f"isowalk.verification.{name}.time", clock)
 
     def spend(seconds):
@@ -195,13 +195,13 @@ def test_a_right_sampler_whose_calls_are_all_set_up_passes_at_the_time_cap(clock
     ("count", "budget", "seconds"), [(1, {"seconds": 10}, 3), (3, {"seconds": 10}, 1), (1, {}, 15), (3, {}, 5.5)]
 )
 def test_references_get_a_share_of_the_seconds(monkeypatch, count, budget, seconds):
-    def oracle_for(instance, seconds, **rest):
+    def null_for(instance, seconds, **rest):
         budgets.append(seconds)
         return build(instance, seconds, **rest)
 
     budgets = []
-    build = harness.oracle_for
-    monkeypatch.setattr(harness, "oracle_for", oracle_for)
+    build = harness.null_for
+    monkeypatch.setattr(harness, "null_for", null_for)
     monkeypatch.setattr(harness, "DEFAULT_DRAWS", {True: 100})
     cycles = [iw.SpanningTrees(nx.cycle_graph(3 + i)) for i in range(count)]
     iw.verify(right, cycles, rng=0, **(budget and budget | {"draws": 100}))

@@ -23,7 +23,7 @@ from sympy import Rational
 from zoo import kruskal
 
 import isowalk as iw
-from isowalk.verification.engine.sources import Declined
+from isowalk.verification.engine.subjects import Declined
 from isowalk.verification.trace import calls
 from isowalk.verification.trace.cross_check import CrossCheck
 

@@ -18,7 +18,7 @@ from helpers import DIAMOND, DIAMOND_READ
 
 import isowalk as iw
 from isowalk.verification.engine import crashes
-from isowalk.verification.engine.sources import Declined, Reply, Request, Source
+from isowalk.verification.engine.subjects import Declined, Reply, Request, Subject
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 
@@ -86,7 +86,7 @@ def test_a_killed_worker_is_asked_again_and_a_refusal_comes_through():
     assert "killed once" in report.notes[1]
 
 
-class Dying(Source):
+class Dying(Subject):
     def __init__(self, status, times):
         self._replies = [Reply(fault="crash", exit_status=status)] * times
 

@@ -16,14 +16,14 @@ from ..report import Finding
 from ..statistics import evalues
 from ..statistics.events import Event
 from ..statistics.fault_rate import FaultCount
-from ..statistics.oracle import Oracle, oracle_for
+from ..statistics.null import NullLaw, null_for
 from .probe import Probe
 from .runners import Runner
-from .sources import Reply, Request
+from .subjects import Reply, Request
 from .timings import OPENING_DRAWS, OPENING_REQUESTS, Timings
 
 BATCH_ENTRIES = 2**21
-MOST_SINGLE_DRAWS = 2048  # in one request
+MAX_SINGLE_DRAWS = 2048  # in one request
 LAST_CALL_SECONDS = 1.5  # how long after the time cap a call that is under way may still answer
 COST_MARGIN = 1.25
 SPARE_SHARE = 0.25  # of the time allowed: what may go unused because the next batch does not fit
@@ -73,7 +73,7 @@ class Campaign:
         runner: Runner,
         settings: Settings,
         progress: Progress | None = None,
-        oracles: Callable[[Instance], Oracle] = oracle_for,
+        nulls: Callable[[Instance], NullLaw] = null_for,
         first_batch: int = 64,
         began: float | None = None,
     ) -> None:
@@ -82,7 +82,7 @@ class Campaign:
         self.settings = settings
         self._progress = progress
         self._first_batch = first_batch
-        self.oracle_for = lru_cache(maxsize=512)(oracles)
+        self.null_for = lru_cache(maxsize=512)(nulls)
         self.stage = "searching"
         self.draws = 0
         self.findings: dict[str, Finding] = {}
@@ -95,7 +95,7 @@ class Campaign:
         self.broken_off = ""  # why the run cannot go on, and so cannot pass
         self.is_hasty = False  # then a hang is only a hint, which comes sooner
         self.met_time_cap = False
-        self.timings = Timings(runner.source.is_batch)
+        self.timings = Timings(runner.subject.is_batch)
         self.streams = 0
         self._confirmations = 0
         self._began = time.monotonic() if began is None else began
@@ -122,13 +122,13 @@ class Campaign:
     def allow(self, share: float) -> None:
         """Let what follows spend up to this share of the whole budget."""
         share = min(share, 1.0)
-        self._most_draws = share * self.settings.draws
+        self._max_draws = share * self.settings.draws
         self._shared_seconds = share * (self.settings.seconds - self._set_up_seconds)
         self.is_late = False  # time ran out within the current allowance
 
     @property
     def draws_left(self) -> float:
-        return self._most_draws - self.draws
+        return self._max_draws - self.draws
 
     @property
     def _seconds_allowed(self) -> float:
@@ -145,7 +145,7 @@ class Campaign:
         return self.draws_left < 1 or self.is_late or bool(self.broken_off)
 
     def _probe(self, instance: Instance, alpha: float | None, focus: Event | None, entropy: tuple[int, ...]) -> Probe:
-        return Probe(instance, self.oracle_for, self.settings.tolerance, alpha, focus, entropy)
+        return Probe(instance, self.null_for, self.settings.tolerance, alpha, focus, entropy)
 
     def probe(self, instance: Instance, alpha: float | None = None, focus: Event | None = None) -> Probe:
         """A probe with a stream of its own."""
@@ -156,7 +156,7 @@ class Campaign:
     def next_alpha(self) -> float:
         """The α of one more confirmation. All that are ever given out sum to the run's."""
         self._confirmations += 1
-        return self.settings.alpha * evalues.share(self._confirmations - 1)
+        return self.settings.alpha * evalues.nth_share(self._confirmations - 1)
 
     def _rehearsal(self, probe: Probe) -> _Batch | None:
         """A small batch, if one is needed before anything can be said of how long a large one should take."""
@@ -173,7 +173,7 @@ class Campaign:
         for probe, target in targets:
             if probe.instance in self.declined:
                 continue
-            most = min(largest_batch(probe.instance), math.inf if self.runner.source.is_batch else MOST_SINGLE_DRAWS)
+            most = min(largest_batch(probe.instance), math.inf if self.runner.subject.is_batch else MAX_SINGLE_DRAWS)
             taken = probe.draws
             rehearsal = self._rehearsal(probe) if min(target - taken, left) > OPENING_DRAWS else None
             if rehearsal:
@@ -196,7 +196,7 @@ class Campaign:
         if seconds <= 0 or self.seconds_left + LAST_CALL_SECONDS < COST_MARGIN * self.timings.recurring_call:
             return 0
         cost = self._cost(batch)
-        if cost <= seconds or not self.runner.source.is_batch:  # single draws stop by themselves
+        if cost <= seconds or not self.runner.subject.is_batch:  # single draws stop by themselves
             return batch.size
         if seconds < SPARE_SHARE * self._shared_seconds:
             return 0
@@ -209,7 +209,7 @@ class Campaign:
         pace = self.timings.paces[instance]
         timeout = min(self.settings.timeout, QUICK_TIMEOUT) if self.is_hasty else self.settings.timeout
         timeout = self.timings.timeout(instance, batch.size, timeout, allows_warm_up=not self.is_hasty)
-        if not self.runner.source.is_batch and pace.requests >= OPENING_REQUESTS and self._cost(batch) > seconds:
+        if not self.runner.subject.is_batch and pace.requests >= OPENING_REQUESTS and self._cost(batch) > seconds:
             seconds *= pace.sampling / (pace.sampling + pace.judging)  # the draws must still be judged
         entropy = (*batch.probe.entropy, batch.place)
         return Request(instance, batch.size, entropy, timeout, seconds, self.seconds_left + LAST_CALL_SECONDS)
@@ -239,14 +239,14 @@ class Campaign:
         probe.add(reply.draws)
         self.timings.record(probe.instance, count, reply, time.monotonic() - began)
         if probe.finding and probe.trial:
-            self.notes_on_faulty[probe.instance] = probe.trial.oracle.notes
+            self.notes_on_faulty[probe.instance] = probe.trial.null.notes
         if probe.has_one_outcome:
             self.with_one_outcome.add(probe.instance)
         if count < batch.size:
             self._run_out_of_time()
 
     def _unanswered_words(self, batch: _Batch, reply: Reply) -> str:
-        call = f"a call for {batch.size:,} draws" if self.runner.source.is_batch else "a call"
+        call = f"a call for {batch.size:,} draws" if self.runner.subject.is_batch else "a call"
         where = f", at {reply.detail.splitlines()[-1].strip()}" if reply.detail else ""
         return (
             f"Time ran out with {call} on {batch.probe.instance!r} unanswered{where}. It may be a hang or only slow: "
@@ -266,11 +266,11 @@ class Campaign:
             self.broken_off = reply.message
         else:
             count = probe.draws + reply.calls
-            where = f" at draw {count:,}" if reply.fault == "exception" and not self.runner.source.is_batch else ""
+            where = f" at draw {count:,}" if reply.fault == "exception" and not self.runner.subject.is_batch else ""
             probe.finding = Finding(
                 reply.fault, probe.instance, reply.message + where, draws=count, detail=reply.detail
             )
-            if reply.fault == "exception" and not self.runner.source.is_batch:
+            if reply.fault == "exception" and not self.runner.subject.is_batch:
                 probe.faults = FaultCount(faulty=1, clean=count - 1)
             else:  # nothing says at which of the batch's draws it came
                 probe.faults = FaultCount(clean=probe.draws, spoiled_batches=[batch.size])

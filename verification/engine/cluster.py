@@ -20,7 +20,7 @@ from typing import Any
 from .lanes import Lanes, in_own_process
 from .parcels import pack
 from .runners import POLL_SECONDS, REPLY_SECONDS, AheadRunner
-from .sources import Reply, Request, Source, Unavailable
+from .subjects import Reply, Request, Subject, Unavailable
 from .threads import DaemonPool
 
 IDLE_SECONDS = 600.0  # after which a worker takes it that the run's client has died
@@ -31,7 +31,7 @@ CLOSING_SECONDS = 1.0
 @dataclass(frozen=True)
 class _Run:
     token: str
-    model: Source
+    model: Subject
 
 
 class _Host:
@@ -88,8 +88,8 @@ def _forget(token: str) -> None:
 
 
 class DaskRunner(AheadRunner):
-    def __init__(self, source: Source, client: Any) -> None:
-        super().__init__(source)
+    def __init__(self, subject: Subject, client: Any) -> None:
+        super().__init__(subject)
         self._client = client
         self._token = uuid.uuid4().hex
         self.jobs = max(len(client.nthreads()), 1)
@@ -124,11 +124,11 @@ class DaskRunner(AheadRunner):
                 raise Unavailable(f"The Dask cluster had no worker for {NO_WORKER_SECONDS:g} s.")
 
     def open(self, timeout: float = math.inf, cutoff: float = math.inf) -> None:
-        self._run = _Run(self._token, in_own_process(self.source, min(timeout, cutoff)))
+        self._run = _Run(self._token, in_own_process(self.subject, min(timeout, cutoff)))
         is_batch = self._wait(self._task(partial(_open, self._run)), time.monotonic() + cutoff + REPLY_SECONDS)
         if is_batch is None:
-            raise Unavailable(f"No Dask worker had loaded {self.source.name} after {cutoff:.3g} s.")
-        self.source.is_batch = is_batch
+            raise Unavailable(f"No Dask worker had loaded {self.subject.name} after {cutoff:.3g} s.")
+        self.subject.is_batch = is_batch
 
     def _submit(self, request: Request) -> Any:
         return self._task(partial(_answer, self._run, pack(request, "the instance"), time.monotonic()))

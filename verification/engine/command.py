@@ -16,8 +16,8 @@ from ...instances import DPP, KDPP, Bases, InputError, Instance, SpanningTrees, 
 from ...instances.errors import brief
 from .draw_text import parse_draw
 from .draws import Decoder
-from .processes import Process, ProcessSource, ending_words
-from .sources import Reply, Request, overdue_reply
+from .processes import Process, ProcessSubject, ending_words
+from .subjects import Reply, Request, overdue_reply
 
 PROTOCOL = 1
 
@@ -60,7 +60,7 @@ def _split_for_windows(text: str) -> list[str]:
     return [word.replace(literal_quote, '"') for word in lexer]
 
 
-class Command(ProcessSource):
+class Command(ProcessSubject):
     """A program as a sampler for `verify`.
 
     Parameters
@@ -101,7 +101,7 @@ class Command(ProcessSource):
     def _lines(self, process: Process, request: Request) -> list[bytes] | Reply:
         last_line_at = time.monotonic()
         cutoff = last_line_at + request.cutoff
-        most_bytes = request.size * (40 * request.instance.n + 200) + 2**16
+        max_bytes = request.size * (40 * request.instance.n + 200) + 2**16
         received = bytearray()
         count = 0
         while count < request.size:
@@ -109,7 +109,7 @@ class Command(ProcessSource):
             if block is None:
                 return self._crashed(request, count)
             received += block
-            if len(received) > most_bytes:
+            if len(received) > max_bytes:
                 return self._malformed(f"the program wrote {len(received):,} bytes, far more than its draws need")
             now = time.monotonic()
             if b"\n" in block:

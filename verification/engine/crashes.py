@@ -9,7 +9,7 @@ import sys
 import time
 from dataclasses import replace
 
-from .sources import Reply, Request, Source, Unavailable
+from .subjects import Reply, Request, Subject, Unavailable
 
 ATTEMPTS = 5
 KILL_SIGNALS = {
@@ -31,13 +31,13 @@ def _is_plainly_own(status: int, is_on_cluster: bool) -> bool:
     return is_fault or not (is_on_cluster or sys.platform == "win32")
 
 
-def answer_despite_kills(source: Source, request: Request, is_on_cluster: bool = False) -> Reply:
+def answer_despite_kills(subject: Subject, request: Request, is_on_cluster: bool = False) -> Reply:
     """The source's reply, asked for again with the same seed while its process may have been killed from outside."""
     began = time.monotonic()
     lost = Reply(fault="lost", message="The sampler's process was killed, and nothing shows that it was at fault.")
     for restarts in range(ATTEMPTS):
         try:
-            reply = source.answer(request.after(time.monotonic() - began))
+            reply = subject.answer(request.after(time.monotonic() - began))
         except Unavailable as error:
             return replace(lost, message=str(error))
         if reply.fault == "late" and restarts:

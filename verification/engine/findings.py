@@ -10,23 +10,23 @@ from ..report import Coverage, Finding
 from ..statistics.bias import Rates
 from ..statistics.events import Evidence, percent
 from ..statistics.fault_rate import RISK, FaultCount, rate_words
-from ..statistics.oracle import TableOracle
+from ..statistics.null import ListedNull
 from ..statistics.trial import Trial
 
-MOST_BARS = 24
+MAX_BARS = 24
 LONGEST_FRACTION = 24
 
 
 def _frequencies(trial: Trial) -> tuple[tuple[str, float, float], ...]:
     """Of the outcomes if they are few, else of the elements that are furthest off."""
-    oracle, instance = trial.oracle, trial.oracle.instance
-    if trial.table and isinstance(oracle, TableOracle) and len(oracle.sets) <= MOST_BARS:
-        rates, names = trial.table, dict(enumerate(map(instance.set_name, oracle.sets)))
+    null, instance = trial.null, trial.null.instance
+    if trial.table and isinstance(null, ListedNull) and len(null.sets) <= MAX_BARS:
+        rates, names = trial.table, dict(enumerate(map(instance.set_name, null.sets)))
     elif not isinstance(trial.elements, Rates):
         return ()
     else:
         rates = trial.elements
-        furthest = np.argsort(-abs(rates.counts / trial.draws - rates.probabilities), kind="stable")[:MOST_BARS]
+        furthest = np.argsort(-abs(rates.counts / trial.draws - rates.probabilities), kind="stable")[:MAX_BARS]
         names = {e: instance.element_name(e) for e in sorted(furthest.tolist())}
     return tuple(
         (name, float(rates.probabilities[i]), float(rates.counts[i] / trial.draws)) for i, name in names.items()
@@ -41,13 +41,13 @@ def plainest(evidence: list[Evidence], threshold: float) -> Evidence:
         is_small = item.event is not None and len(item.event.items) <= 2
         return (
             0 if is_cause else 1 if item.kind == "missing" else 2 if is_small else 3 if item.event else 4
-        ), -item.score
+        ), -item.log_evalue
 
-    return min((item for item in evidence if item.score >= threshold), key=obscurity)
+    return min((item for item in evidence if item.log_evalue >= threshold), key=obscurity)
 
 
 def finding_from(trial: Trial, evidence: Evidence, tolerance: float) -> Finding:
-    oracle, event = trial.oracle, evidence.event
+    null, event = trial.null, evidence.event
     message, expected, observed = (
         evidence.text,
         evidence.figures.get("expected"),
@@ -56,25 +56,25 @@ def finding_from(trial: Trial, evidence: Evidence, tolerance: float) -> Finding:
     spelled = None if expected is None else f"{expected:.6g}"
     elements: tuple[int, ...] = ()
     if event:
-        exact, observed = event.exact(oracle), evidence.count / evidence.draws
+        exact, observed = event.exact(null), evidence.count / evidence.draws
         is_short = not isinstance(exact, float) and int(getattr(exact, "q", 1)) < 10 ** (LONGEST_FRACTION // 2)
         spelled = str(exact) if is_short else f"{float(exact):.12g}"
         right = percent(float(exact), observed)
         right = f"exactly {spelled}{f' ({right})' if '/' in spelled else ''}" if is_short else right
         message = (
-            f"{event.phrase(oracle)} {percent(observed, float(exact))} of {evidence.draws:,} draws; {right} is right"
+            f"{event.phrase(null)} {percent(observed, float(exact))} of {evidence.draws:,} draws; {right} is right"
         )
         elements = event.items if event.form == "holds" else ()
-        if event.form == "outcomes" and len(event.items) == 1 and isinstance(oracle, TableOracle):
-            elements = oracle.sets[event.items[0]]
+        if event.form == "outcomes" and len(event.items) == 1 and isinstance(null, ListedNull):
+            elements = null.sets[event.items[0]]
     if evidence.kind in ("bias", "missing", "impossible"):
         if tolerance:
             message += f", give or take what the tolerance of {tolerance:g} allows"
-        if oracle.uncertainty > WORTH_A_NOTE:
-            message += f", give or take the {rounded_up(oracle.uncertainty)} that the kernel's rounding leaves open"
+        if null.uncertainty > WORTH_A_NOTE:
+            message += f", give or take the {rounded_up(null.uncertainty)} that the kernel's rounding leaves open"
     return Finding(
         evidence.kind,
-        oracle.instance,
+        null.instance,
         message,
         event.to_json() if event else None,
         spelled,
@@ -97,7 +97,7 @@ def with_rate(finding: Finding, count: FaultCount, risk: float = RISK) -> Findin
 def coverage_from(trial: Trial, risk: float) -> Coverage:
     outcomes = len(trial.table.counts) if trial.table else None
     return Coverage(
-        trial.oracle.instance,
+        trial.null.instance,
         trial.draws,
         *trial.bounds(risk),
         outcomes,

@@ -12,8 +12,8 @@ from ...instances import InputError
 from . import worker
 from .crashes import ATTEMPTS, was_killed
 from .parcels import pack
-from .processes import Process, ProcessSource, ending_words
-from .sources import Reply, Request, Unavailable, overdue_reply, still_loading
+from .processes import Process, ProcessSubject, ending_words
+from .subjects import Reply, Request, Unavailable, overdue_reply, still_loading
 from .watchdog import NATIVE_GRACE
 
 LAST_WORD_SECONDS = 0.4  # for the worker's own watchdog to speak first, since it can say where the call was
@@ -55,7 +55,7 @@ def _exchange(process: Process, message: bytes, cutoff: float) -> Any:
             raise _Silent
 
 
-class Isolated(ProcessSource):
+class Isolated(ProcessSubject):
     _folder: tempfile.TemporaryDirectory[str] | None = None
 
     def __init__(self, name: str, parcel: bytes, load_seconds: float) -> None:

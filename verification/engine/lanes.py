@@ -8,27 +8,27 @@ import time
 from .crashes import answer_despite_kills
 from .isolated import Isolated
 from .parcels import pack
-from .sources import Reply, Request, Source, Unavailable
+from .subjects import Reply, Request, Subject, Unavailable
 
 
-def in_own_process(source: Source, load_seconds: float) -> Source:
+def in_own_process(subject: Subject, load_seconds: float) -> Subject:
     """A source that has not been opened, to be copied for each lane."""
-    return source if source.runs_elsewhere else Isolated(source.name, pack(source, "the sampler"), load_seconds)
+    return subject if subject.runs_elsewhere else Isolated(subject.name, pack(subject, "the sampler"), load_seconds)
 
 
 class Lanes:
     """Any number of threads may ask at once."""
 
-    def __init__(self, model: Source, is_on_cluster: bool = False) -> None:
+    def __init__(self, model: Subject, is_on_cluster: bool = False) -> None:
         self._model = model
         self._is_on_cluster = is_on_cluster
         self._lock = threading.Lock()
-        self._lanes: list[Source] = []
-        self._free: list[Source] = []
+        self._lanes: list[Subject] = []
+        self._free: list[Subject] = []
         self._is_closed = False
         self._clock_offset = math.inf
 
-    def _new_lane(self) -> Source:
+    def _new_lane(self) -> Subject:
         lane = copy.deepcopy(self._model)
         with self._lock:
             if self._is_closed:
@@ -43,7 +43,7 @@ class Lanes:
         self._free.append(lane)
         return lane.is_batch
 
-    def _free_lane(self) -> Source:
+    def _free_lane(self) -> Subject:
         with self._lock:
             if self._free:
                 return self._free.pop()

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...instances import InputError
 from ..adapters import ADAPTERS, find_adapter
-from .sources import FunctionSource, Reply, Request, Source, ends_the_run
+from .subjects import FunctionSubject, Reply, Request, Subject, ends_the_run
 
 
 def _module(place: str) -> Any:
@@ -43,14 +43,14 @@ def load(name: str) -> Any:
         raise InputError(f"cannot load {name}: {type(error).__name__}: {error}") from None
 
 
-class NamedSource(Source):
+class NamedSubject(Subject):
     """Loaded only where it runs, so that the user's code stays out of the process that judges it."""
 
     def __init__(self, name: str) -> None:
         self.name = name
 
     def open(self) -> bool:
-        self._loaded = FunctionSource(load(self.name), self.name)
+        self._loaded = FunctionSubject(load(self.name), self.name)
         self.is_batch = self._loaded.is_batch
         return self.is_batch
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .sources import Reply, Request, Source
+from .subjects import Reply, Request, Subject
 
 
 def live_generators() -> list[Any]:
@@ -15,15 +15,15 @@ def live_generators() -> list[Any]:
     return [each for each in gc.get_objects() if issubclass(type(each), _random.Random | np.random.BitGenerator)]
 
 
-class WithFreshGenerators(Source):
+class WithFreshGenerators(Subject):
     """For one of several workers. The copies would all give one stream, which is our doing and not the sampler's."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self.name = source.name
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self.name = subject.name
 
     def open(self) -> bool:
-        self.is_batch = self._source.open()
+        self.is_batch = self._subject.open()
         for generator in live_generators():
             if isinstance(generator, random.Random):
                 random.Random.seed(generator)
@@ -32,4 +32,4 @@ class WithFreshGenerators(Source):
         return self.is_batch
 
     def answer(self, request: Request) -> Reply:
-        return self._source.answer(request)
+        return self._subject.answer(request)

@@ -15,7 +15,7 @@ from .probe import Probe
 from .recurrence import doubt_about, draws_to_meet, measure_rate
 from .search import FIRST_DEPTH, SUSPECT, Search
 from .shrinking import shrink
-from .sources import Declined
+from .subjects import Declined
 from .timings import OPENING_DRAWS, OPENING_REQUESTS
 
 POOL = 120
@@ -24,7 +24,7 @@ SHARE_AFTER_A_FINDING = 0.55
 SLOW_KINDS = ("hang", "crash")  # each costs seconds to meet again
 SEARCH_SHARE = 0.7  # the rest is kept for confirming and shrinking
 SHRINKING_SHARE = 0.85  # the rest is kept for counting how often a hard fault comes
-FEWEST_COVERED = 5
+MIN_COVERED = 5
 
 
 def _focus(finding: Finding | None) -> Event | None:
@@ -126,14 +126,14 @@ class FamilySearch(Plan):
 
     def _varied_members(self) -> int | None:
         """In a small family, how many members may have more than one outcome, which are those that count."""
-        if not 0 < len(self._pool) < 4 * FEWEST_COVERED:
+        if not 0 < len(self._pool) < 4 * MIN_COVERED:
             return None
         return len(set(self._accepted(self._pool)) - self._campaign.with_one_outcome)
 
     @property
     def needed(self) -> int:
         varied = self._varied_members()
-        return FEWEST_COVERED if varied is None else min(FEWEST_COVERED, max(varied, 1))
+        return MIN_COVERED if varied is None else min(MIN_COVERED, max(varied, 1))
 
     def counts(self, probe: Probe) -> bool:
         return self._varied_members() == 0 or not probe.has_one_outcome
@@ -182,7 +182,7 @@ class FamilySearch(Plan):
             return finding
         campaign.allow(1)
         suspect = search.worst()
-        return search.confirm(suspect) if suspect and suspect.score > SUSPECT - 3 else None
+        return search.confirm(suspect) if suspect and suspect.log_evalue > SUSPECT - 3 else None
 
     def _shrink(self, kind: str) -> None:
         campaign = self._campaign

@@ -11,7 +11,7 @@ from ...instances import Array, InputError, Instance, SpanningTrees
 from ..report import Finding
 from ..statistics.events import NONE, Event, Evidence
 from ..statistics.fault_rate import FaultCount
-from ..statistics.oracle import Oracle
+from ..statistics.null import NullLaw
 from ..statistics.trial import Trial
 from .draws import Draws, merged_edges
 from .findings import finding_from, plainest
@@ -20,8 +20,8 @@ MERGED_NOTE = " (vertex pairs cannot tell parallel edges apart, so each bundle c
 LARGE_UNCERTAINTY = 0.01  # a distance beyond it is never passed as rounding
 
 
-def _log_likelihood(oracle: Oracle, draws: Draws) -> float:
-    chances = oracle.chance_bounds(oracle.describe(draws.rows, draws.is_well_formed), len(draws.rows))
+def _log_likelihood(null: NullLaw, draws: Draws) -> float:
+    chances = null.chance_bounds(null.describe(draws.rows, draws.is_well_formed), len(draws.rows))
     return float(np.log(np.maximum(chances, 1e-300)).sum())
 
 
@@ -31,14 +31,14 @@ class Probe:
     def __init__(
         self,
         instance: Instance,
-        oracle_for: Callable[[Instance], Oracle],
+        null_for: Callable[[Instance], NullLaw],
         tolerance: float,
         alpha: float | None = None,
         focus: Event | None = None,
         entropy: tuple[int, ...] = (),
     ) -> None:
         self.instance, self.entropy = instance, entropy
-        self._oracle_for, self._tolerance, self.focus = oracle_for, tolerance, focus
+        self._null_for, self._tolerance, self.focus = null_for, tolerance, focus
         self.threshold = math.inf if alpha is None else -math.log(alpha)
         self.trial: Trial | None = None
         self.finding: Finding | None = None
@@ -61,17 +61,17 @@ class Probe:
         return self._evidence
 
     @property
-    def score(self) -> float:
-        return self.evidence[0].score
+    def log_evalue(self) -> float:
+        return self.evidence[0].log_evalue
 
     @property
     def has_one_outcome(self) -> bool:
-        return self.trial is not None and self.trial.oracle.has_one_outcome
+        return self.trial is not None and self.trial.null.has_one_outcome
 
     @property
-    def strict_score(self) -> float:
+    def strict_log_evalue(self) -> float:
         """The score if the kernel's rounding could excuse only a small distance."""
-        return self._strict.all_evidence()[0].score if self._strict else self.score
+        return self._strict.all_evidence()[0].log_evalue if self._strict else self.log_evalue
 
     def _begin(self, draws: Draws) -> Trial:
         """The first draws settle how all are read."""
@@ -82,16 +82,16 @@ class Probe:
             self.threshold += math.log(2)
         if self.is_merged and isinstance(instance, SpanningTrees):
             instance = merged_edges(instance)
-        oracle = self._oracle_for(instance)
-        if oracle.uncertainty > LARGE_UNCERTAINTY:
-            self._strict = Trial(oracle, self._tolerance, None, self.entropy, LARGE_UNCERTAINTY)
-        return Trial(oracle, self._tolerance, self.focus, self.entropy)
+        null = self._null_for(instance)
+        if null.uncertainty > LARGE_UNCERTAINTY:
+            self._strict = Trial(null, self._tolerance, None, self.entropy, LARGE_UNCERTAINTY)
+        return Trial(null, self._tolerance, self.focus, self.entropy)
 
-    def _as_read(self, draws: Draws, oracle: Oracle) -> Draws:
+    def _as_read(self, draws: Draws, null: NullLaw) -> Draws:
         draws = draws.by_keys.get(self._key_meaning or "", draws)
         if draws.is_merged != self.is_merged and draws.is_well_formed.any():
             raise InputError("on a graph with parallel edges, give all draws in one form: pairs, keyed or numbers")
-        return max(draws, draws.as_masks, key=partial(_log_likelihood, oracle)) if draws.as_masks else draws
+        return max(draws, draws.as_masks, key=partial(_log_likelihood, null)) if draws.as_masks else draws
 
     def _complaint_about(self, draws: Draws, index: int) -> tuple[str, tuple[int, ...]]:
         if not draws.is_well_formed[index]:
@@ -112,7 +112,7 @@ class Probe:
 
     def add(self, draws: Draws) -> None:
         trial = self.trial = self.trial or self._begin(draws)
-        draws = self._as_read(draws, trial.oracle)
+        draws = self._as_read(draws, trial.null)
         self._evidence = None
         is_possible = trial.add(draws.rows, draws.is_well_formed)
         if self._strict:
@@ -124,7 +124,7 @@ class Probe:
             return
         if not self._complaint and not is_possible.all():
             self._complaint = self._complaint_about(draws, int(is_possible.argmin()))[0]
-        if self.threshold < math.inf and self.score >= self.threshold:
+        if self.threshold < math.inf and self.log_evalue >= self.threshold:
             finding = finding_from(trial, plainest(self.evidence, self.threshold), self._tolerance)
             message = finding.message
             if finding.kind == "impossible":

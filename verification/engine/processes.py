@@ -14,7 +14,7 @@ import psutil
 
 from ...instances import InputError
 from . import guard
-from .sources import Source, Unavailable
+from .subjects import Subject, Unavailable
 
 POLL_SECONDS = 0.1
 
@@ -112,7 +112,7 @@ class Process:
         return status, self._last_words.decode(errors="replace")
 
 
-class ProcessSource(Source):
+class ProcessSubject(Subject):
     """A source with a process, which is started again after a fault. Another thread may close it at any time."""
 
     runs_elsewhere = True

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from .lanes import Lanes, in_own_process
-from .sources import Reply, Request, Source, loaded_within
+from .subjects import Reply, Request, Subject, loaded_within
 from .threads import DaemonPool
 
 REPLY_SECONDS = 0.8  # for a reply that was made at the cutoff to reach us
@@ -22,18 +22,18 @@ class Runner:
 
     jobs = 1
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
 
     def open(self, timeout: float = math.inf, cutoff: float = math.inf) -> None:
         """Load the sampler, or raise `Unavailable` if that takes `timeout` seconds or the run's `cutoff` comes."""
-        loaded_within(min(timeout, cutoff), self.source.name, self.source.open)
+        loaded_within(min(timeout, cutoff), self.subject.name, self.subject.open)
 
     def replies(self, requests: Iterator[Request]) -> Generator[Reply, None, None]:
-        return (self.source.answer(request) for request in requests)
+        return (self.subject.answer(request) for request in requests)
 
     def close(self) -> None:
-        self.source.close()
+        self.subject.close()
 
 
 class AheadRunner(Runner):
@@ -74,17 +74,17 @@ class LocalRunner(AheadRunner):
 
     _lanes: Lanes | None = None
 
-    def __init__(self, source: Source, jobs: int) -> None:
-        super().__init__(source)
+    def __init__(self, subject: Subject, jobs: int) -> None:
+        super().__init__(subject)
         self.jobs = jobs
         self.window = 2 * jobs
         self._threads = DaemonPool(jobs)
 
     def open(self, timeout: float = math.inf, cutoff: float = math.inf) -> None:
-        self._lanes = Lanes(in_own_process(self.source, min(timeout, cutoff)))
+        self._lanes = Lanes(in_own_process(self.subject, min(timeout, cutoff)))
         for future in [self._threads.submit(self._lanes.open_one) for _ in range(self.jobs)]:
             _is_done_by(future, math.inf)
-            self.source.is_batch = future.result()
+            self.subject.is_batch = future.result()
 
     def _submit(self, request: Request) -> Future[Reply]:
         assert self._lanes is not None

@@ -18,12 +18,14 @@ from .probe import Probe
 SUSPECT = 2.0  # a score that a right sampler reaches on a few instances in a thousand
 FIRST_DEPTH = 512
 GROUP = 4
-MOST_FOR_ONE_OUTCOME = 2048
+MAX_FOR_ONE_OUTCOME = 2048
 
 
 def _suspicion(probe: Probe) -> float:
     """The score, less the price of choosing a bet's size, which would hide a faint signal among the others."""
-    return max(evidence.score + math.log(2 * len(TILTS)) * (evidence.event is not None) for evidence in probe.evidence)
+    return max(
+        evidence.log_evalue + math.log(2 * len(TILTS)) * (evidence.event is not None) for evidence in probe.evidence
+    )
 
 
 def _rounds(count: int) -> Iterator[tuple[int, int]]:
@@ -54,13 +56,13 @@ class Search:
     def confirm(self, suspect: Probe) -> Finding | None:
         """Test on fresh draws. If the suspect is cleared, the search goes on with those in place of its own."""
         campaign = self._campaign
-        focus = plainest(suspect.evidence, suspect.score - 2).event
+        focus = plainest(suspect.evidence, suspect.log_evalue - 2).event
         fresh = campaign.probe(suspect.instance, campaign.next_alpha(), focus)
         stage, campaign.stage = campaign.stage, "confirming"
         finding, target = None, max(2 * suspect.draws, FIRST_DEPTH)
         # A real fault gains evidence in step with the draws, so one that has none by now is let go.
         for least in (-1, SUSPECT, SUSPECT, math.inf):
-            if (finding := self._pull([(fresh, target)])) or campaign.is_spent or fresh.score < least:
+            if (finding := self._pull([(fresh, target)])) or campaign.is_spent or fresh.log_evalue < least:
                 break
             target *= 3
         campaign.stage = stage
@@ -71,7 +73,7 @@ class Search:
         return finding
 
     def _follow_up(self, probes: list[Probe]) -> Finding | None:
-        suspects = [probe for probe in probes if not probe.finding and probe.score > SUSPECT]
+        suspects = [probe for probe in probes if not probe.finding and probe.log_evalue > SUSPECT]
         suspects = [probe for probe in suspects if probe.instance not in self._campaign.declined]
         for suspect in sorted(suspects, key=lambda probe: complexity(probe.instance)):
             if not self._campaign.is_spent and (finding := self.confirm(suspect)):
@@ -91,23 +93,23 @@ class Search:
                 return finding
         return None
 
-    def run(self, most_depth: float = math.inf) -> Finding | None:
+    def run(self, max_depth: float = math.inf) -> Finding | None:
         campaign = self._campaign
         for breadth, depth in _rounds(len(self.probes)):
-            if depth > most_depth:
+            if depth > max_depth:
                 break
             before = campaign.draws
             for first in range(0, min(breadth, len(self.probes)), GROUP):
                 group = self.probes[first : first + GROUP]
                 # The pool begins with its most telling members, which get more once each has had enough to count.
                 wanted = depth * (max(4 // (1 + first // GROUP), 1) if depth > FIRST_DEPTH else 1)
-                plan = [(p, min(wanted, MOST_FOR_ONE_OUTCOME if p.has_one_outcome else math.inf)) for p in group]
+                plan = [(p, min(wanted, MAX_FOR_ONE_OUTCOME if p.has_one_outcome else math.inf)) for p in group]
                 if finding := self._pull(plan) or self._follow_up(group):
                     return finding
                 if campaign.is_spent:
                     return None
             if finding := self._chase((campaign.draws - before) / 3):
                 return finding
-            if campaign.draws == before and depth > MOST_FOR_ONE_OUTCOME and not self.worst():
+            if campaign.draws == before and depth > MAX_FOR_ONE_OUTCOME and not self.worst():
                 break
         return None

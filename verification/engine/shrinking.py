@@ -11,7 +11,7 @@ from .search import FIRST_DEPTH, Search
 from .timings import first_call_timeout
 
 ALIKE = {"bias": ("bias", "missing"), "missing": ("bias", "missing")}
-MOST_CANDIDATES = 24
+MAX_CANDIDATES = 24
 Admits = Callable[[Instance], bool] | None  # None where only the pool is known to lie in the family
 
 
@@ -39,14 +39,14 @@ def _same_hard_fault(campaign: Campaign, finding: Finding, pool: list[Instance])
 def _steps(campaign: Campaign, finding: Finding, pool: Sequence[Instance], admits: Admits) -> Iterator[Finding]:
     cleared: set[Instance] = set()
     while not campaign.is_spent:
-        most = MOST_CANDIDATES * (4 if finding.is_hard else 1)
+        most = MAX_CANDIDATES * (4 if finding.is_hard else 1)
         fresh = [other for other in candidates(finding.instance, pool, admits, most) if other not in cleared]
         fresh = [other for other in fresh if other not in campaign.declined]
         if finding.is_hard:
             smaller = _same_hard_fault(campaign, finding, fresh)
         else:
             in_time = takewhile(lambda _: not campaign.is_spent, fresh)  # each needs its reference built
-            fresh = [other for other in in_time if not campaign.oracle_for(other).has_one_outcome]
+            fresh = [other for other in in_time if not campaign.null_for(other).has_one_outcome]
             kinds = ALIKE.get(finding.kind, (finding.kind,))
             smaller = Search(campaign, fresh, kinds).run(max(2 * finding.draws, 4 * FIRST_DEPTH))
         if smaller is None:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from ...instances import Instance
-from .sources import Reply
+from .subjects import Reply
 
 OPENING_DRAWS = 2
 OPENING_REQUESTS = 2  # the first may compile, and builds the reference; the second shows the speed

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ..report import Coverage
-from ..statistics.evalues import share
-from ..statistics.oracle import UNRESOLVED
+from ..statistics.evalues import nth_share
+from ..statistics.null import UNRESOLVED
 from ..statistics.trial import Trial
 from .findings import coverage_from
 from .probe import Probe
@@ -19,8 +19,8 @@ def _lack_of_reference(trial: Trial | None) -> str:
     if trial is None or trial.is_exact:
         return ""
     if not trial.has_reference:
-        return trial.oracle.no_second_opinion
-    return UNRESOLVED if trial.oracle.second_opinion_error >= USEFUL_BOUND / 2 else ""
+        return trial.null.why_no_sampler
+    return UNRESOLVED if trial.null.sampler_error >= USEFUL_BOUND / 2 else ""
 
 
 def judge(
@@ -34,7 +34,7 @@ def judge(
     covered = []
     for probe in probes:
         if probe.trial:
-            coverage = coverage_from(probe.trial, alpha * share(probe.generation) / len(probes))
+            coverage = coverage_from(probe.trial, alpha * nth_share(probe.generation) / len(probes))
             if coverage.event_bound <= USEFUL_BOUND + tolerance:
                 covered.append((probe, replace(coverage, instance=probe.instance, is_merged=probe.is_merged)))
     notes = []
@@ -49,11 +49,11 @@ def judge(
             if needed > 1
             else f"Too few draws: it takes about 400 to bound every element's error below {USEFUL_BOUND + tolerance:g}."
         )
-    if doubt := next((probe for probe in probes if probe.score > UNSETTLED), None):
+    if doubt := next((probe for probe in probes if probe.log_evalue > UNSETTLED), None):
         notes.append(
             f"A suspicion on {doubt.instance!r} was neither confirmed nor cleared. Allow more draws or seconds."
         )
-    elif doubt := next((probe for probe in probes if probe.strict_score > UNSETTLED), None):
+    elif doubt := next((probe for probe in probes if probe.strict_log_evalue > UNSETTLED), None):
         notes.append(
             f"On {doubt.instance!r} the draws differ from the law as isowalk reads it, but the kernel's numbers are "
             "too coarse to say that the sampler is wrong. Give it in higher precision, or lower k."

@@ -14,7 +14,7 @@ from typing import IO, Any
 import cloudpickle
 
 from ...instances import InputError
-from .sources import Source, loaded_within
+from .subjects import Subject, loaded_within
 from .watchdog import Watchdog
 
 MARK = b"\0isowalk\0"  # so that what Python prints as it starts is not taken for a message
@@ -60,19 +60,19 @@ def _outcome(job: Callable[[], Any]) -> bytes:
 
 
 class _Worker:
-    _source: Source
+    _subject: Subject
 
     def open(self, message: bytes) -> bool:
         name, parcel, seconds = pickle.loads(message)
 
         def load() -> bool:
-            self._source = _unpickled(parcel, name)
-            return self._source.open()
+            self._subject = _unpickled(parcel, name)
+            return self._subject.open()
 
         return loaded_within(seconds, name, load)
 
     def answer(self, message: bytes) -> Any:
-        return self._source.answer(_unpickled(message, "the instance"))
+        return self._subject.answer(_unpickled(message, "the instance"))
 
 
 def main(folder: str) -> None:

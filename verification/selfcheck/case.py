@@ -9,13 +9,12 @@ import numpy as np
 from ...fast import Sampler
 from ...instances import Array, Instance, Subset
 from ...reference import ExactLaw, Isotropic, UpDownWalk, isotropic
-from ..statistics.oracle import Oracle, as_floats, oracle_for
+from ..statistics.null import NullLaw, as_floats, null_for
 from ..statistics.trial import Trial
 from ..study.mixing import as_matrix
-from ..study.small_law import MOST_ELEMENTS, SmallLaw
 
-MOST_STATES = 130
-MOST_LISTED = 3000
+MAX_STATES = 130
+MAX_LISTED = 3000
 MAX_WALK_WORK = 3 * 10**7  # elements copied in listing every move of the exact walk
 TOLERANCE = 1e-6
 
@@ -53,8 +52,8 @@ class Case:
     ) -> None:
         """`alpha` is for all the statistical tests on this case together. A case that is alone gets more draws."""
         self.instance, self.seed, self.alpha, self.is_alone = instance, seed, alpha, is_alone
-        self.nanoseconds, self.most_draws = (12e9, 200_000) if is_alone else (2.5e7, 4000)  # for each test
-        self.most_draws = self.most_draws if draws is None else draws
+        self.nanoseconds, self.max_draws = (12e9, 200_000) if is_alone else (2.5e7, 4000)  # for each test
+        self.max_draws = self.max_draws if draws is None else draws
         self.draws = 0
         self.fits: list[Trial] = []  # the trials against the target
         self._seeds = np.random.default_rng(seed)
@@ -63,26 +62,21 @@ class Case:
         return int(self._seeds.integers(2**63))
 
     @cached_property
-    def oracle(self) -> Oracle:
-        oracle = oracle_for(self.instance)
-        oracle.uncertainty = self.instance.float_error  # our own samplers have no choice of reading
-        return oracle
+    def null(self) -> NullLaw:
+        null = null_for(self.instance)
+        null.uncertainty = self.instance.float_error  # our own samplers have no choice of reading
+        return null
 
     @cached_property
     def law(self) -> ExactLaw:
-        if self.oracle.law is None:
+        if self.null.law is None:
             raise NotApplicable
-        return self.oracle.law
+        return self.null.law
 
     @cached_property
     def weights(self) -> dict[Subset, int]:
-        applies(self.law.table_size() <= MOST_LISTED)
+        applies(self.law.table_size() <= MAX_LISTED)
         return self.law.integer_weights()
-
-    @cached_property
-    def small_law(self) -> SmallLaw:
-        applies(self.instance.k and self.instance.n <= MOST_ELEMENTS and len(self.weights) <= MOST_STATES)
-        return SmallLaw(self.weights, self.instance.n)
 
     @cached_property
     def transformations(self) -> list[Isotropic]:
@@ -116,7 +110,7 @@ class Case:
     @cached_property
     def walk(self) -> UpDownWalk:
         """The exact walk with the compiled sampler's copies."""
-        applies(len(self.weights) <= MOST_STATES)
+        applies(len(self.weights) <= MAX_STATES)
         applies(self.is_walk_affordable)
         return UpDownWalk(self.instance, self.sampler.copies.tolist())
 

@@ -2,13 +2,15 @@
 
 from ..study import claims
 from ..study.conditionals import concentration
-from ..study.small_law import SmallLaw
-from .case import Case, Claim, NotApplicable, applies, require
+from ..study.small_law import MAX_ELEMENTS, SmallLaw
+from .case import MAX_STATES, Case, Claim, NotApplicable, applies, require
 
 
-def _rayleigh_law(case: Case) -> SmallLaw:
-    applies(case.small_law and case.sampler.guarantee == "measured")
-    return case.small_law
+def _small_law(case: Case, *guarantees: str) -> SmallLaw:
+    """The law, if it is small and the walk has one of these guarantees on it."""
+    applies(case.instance.k and case.instance.n <= MAX_ELEMENTS and len(case.weights) <= MAX_STATES)
+    applies(case.sampler.guarantee in guarantees)
+    return SmallLaw(case.weights, case.instance.n)
 
 
 def _share(sides: claims.Sides, words: str) -> float:
@@ -20,16 +22,15 @@ def _share(sides: claims.Sides, words: str) -> float:
 
 
 def entropic_independence(case: Case) -> float:
-    applies(case.small_law and case.sampler.guarantee != "none")
-    return _share(claims.entropic_independence(case.small_law), "C")
+    return _share(claims.entropic_independence(_small_law(case, "measured", "proved")), "C")
 
 
 def corrected_bound(case: Case) -> float:
-    return _share(claims.corrected(_rayleigh_law(case)), "C̄")
+    return _share(claims.corrected(_small_law(case, "measured")), "C̄")
 
 
 def concentration_identity(case: Case) -> None:
-    for row in concentration(_rayleigh_law(case)):
+    for row in concentration(_small_law(case, "measured")):
         require(row.holds, f"the terms for element {row.element} do not sum to p(1 - p)")
         require(min(row.terms.values(), default=0) >= 0, f"element {row.element} is positively correlated with another")
 

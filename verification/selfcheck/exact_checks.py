@@ -12,15 +12,15 @@ from ...instances import Subset
 from ...reference import ExactLaw, exact
 from ...reference.rationals import rational
 from ...reference.walk import down_up_moves, up_down_moves
-from .case import MOST_STATES, Case, Claim, applies, require
+from .case import MAX_STATES, Case, Claim, applies, require
 
-MOST_LIFTED = 600
+MAX_LIFTED = 600
 MAX_POLYNOMIAL_WORK = 3 * 10**9  # products of monomials, times the variables that each one spells out
 CHAIN_RULE_NANOSECONDS = 30 * 10**9
 
 
 def marginal_preservation(case: Case) -> None:
-    for each in case.small_transformations(MOST_LIFTED):
+    for each in case.small_transformations(MAX_LIFTED):
         merged: Counter[Subset] = Counter()
         for copies, weight in each.distribution.weights.items():
             merged[each.merge(copies)] += weight  # type: ignore[assignment]
@@ -44,7 +44,7 @@ def near_isotropy(case: Case) -> float:
             largest <= K / case.instance.n < 2 * K / each.size,
             f"a copy has marginal {largest}, with K = {K} and copies {each.copies}",
         )
-        if case.law.table_size() <= MOST_STATES and each.table_size() <= MOST_LIFTED:
+        if case.law.table_size() <= MAX_STATES and each.table_size() <= MAX_LIFTED:
             require(exact(each.distribution).marginals == each.marginals, "a copy's marginal is not p/t")
         shares.append(float(largest * each.size / (2 * K)))
     return max(shares)
@@ -53,7 +53,7 @@ def near_isotropy(case: Case) -> float:
 def strongly_rayleigh(case: Case) -> None:
     """g'(z) = g(the means of each element's copies). A mean of points in the upper half-plane lies in it."""
     total = sum(case.weights.values())
-    for each in case.small_transformations(MOST_LIFTED):
+    for each in case.small_transformations(MAX_LIFTED):
         applies((each.table_size() * (case.instance.k or 0) + each.size) * each.size <= MAX_POLYNOMIAL_WORK)
         ring = fmpq_mpoly_ctx.get(("z", each.size), "lex")
         z, one = ring.gens(), ring.constant(1)
@@ -134,7 +134,7 @@ def reversibility(case: Case) -> None:
 
 def complement_walk(case: Case) -> None:
     """On U, the down-up walk on complements, held back with probability k/|U| and merged, is our walk."""
-    each, k = case.small_transformations(MOST_STATES)[0], case.instance.k or 0
+    each, k = case.small_transformations(MAX_STATES)[0], case.instance.k or 0
     applies(each.size > k)
 
     def complement(copies: Subset) -> Subset:

@@ -17,7 +17,7 @@ from ..engine.verdict import USEFUL_BOUND
 from ..families.recipe import members
 from ..families.simpler import complexity, simpler
 from ..report import Check, Finding, Report
-from ..statistics.evalues import share
+from ..statistics.evalues import nth_share
 from . import entropy_checks, exact_checks, sampler_checks
 from .case import Case, Claim, NotApplicable, Violation
 from .sampler_checks import TRIALS_A_CASE
@@ -89,7 +89,7 @@ def self_check(
 
     def fresh_case(smaller: Instance) -> Case:
         retry = next(retries)
-        return Case(smaller, seed + 1 + retry, alpha / 2 * share(retry), is_alone=False)
+        return Case(smaller, seed + 1 + retry, alpha / 2 * nth_share(retry), is_alone=False)
 
     each_test = None if draws is None else max(whole_number("draws", draws, 1) // (TRIALS_A_CASE * len(pool)), 1)
     done = 0
@@ -109,7 +109,7 @@ def self_check(
                 risk = alpha / (len(pool) * len(case.fits))
                 coverage.append(max((coverage_from(trial, risk) for trial in case.fits), key=lambda c: c.event_bound))
             if instance is not None:
-                notes += [f"Note: {note}." for note in case.oracle.notes]
+                notes += [f"Note: {note}." for note in case.null.notes]
             done += 1
     is_complete = done == len(pool)
     if not is_complete:

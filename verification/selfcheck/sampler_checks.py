@@ -16,8 +16,8 @@ from ...instances import KDPP, InputError, Instance, SpanningTrees
 from ..engine.campaign import Campaign, Settings
 from ..engine.probe import Probe
 from ..engine.runners import Runner
-from ..engine.sources import FunctionSource
-from ..statistics.oracle import Oracle, TableOracle, as_floats
+from ..engine.subjects import FunctionSubject
+from ..statistics.null import ListedNull, NullLaw, as_floats
 from .case import TOLERANCE, Case, Claim, Violation, applies, require
 
 MARGINAL_ERROR = 1e-9
@@ -82,11 +82,11 @@ def step_count(case: Case) -> float:
     return float(distances.max() / TOLERANCE)
 
 
-def _judge(case: Case, words: str, draw: Callable[..., Any], oracle: Oracle, nanoseconds: float) -> Probe:
+def _judge(case: Case, words: str, draw: Callable[..., Any], null: NullLaw, nanoseconds: float) -> Probe:
     """Run the harness's trial on these draws, with no tolerance: a bias of 1e-6 is far below what they can show."""
-    size = int(min(max(case.nanoseconds / nanoseconds, 1000), case.most_draws))
+    size = int(min(max(case.nanoseconds / nanoseconds, 1000), case.max_draws))
     settings = Settings(case.alpha, 0, size, math.inf, math.inf, case.next_seed())
-    campaign = Campaign(Runner(FunctionSource(draw)), settings, oracles=lambda _: oracle, first_batch=size)
+    campaign = Campaign(Runner(FunctionSubject(draw)), settings, nulls=lambda _: null, first_batch=size)
     probe = campaign.probe(case.instance, case.alpha / TRIALS_A_CASE)
     campaign.pull([(probe, size)])
     case.draws += campaign.draws
@@ -96,7 +96,7 @@ def _judge(case: Case, words: str, draw: Callable[..., Any], oracle: Oracle, nan
 
 
 def _way_to_rejection(probe: Probe) -> float:
-    return max(float(probe.score / probe.threshold), 0.0)
+    return max(float(probe.log_evalue / probe.threshold), 0.0)
 
 
 def convergence(case: Case) -> float:
@@ -115,14 +115,14 @@ def convergence(case: Case) -> float:
             except InputError:  # so unlikely that floats take it for singular
                 continue
             law = np.linalg.matrix_power(matrix, steps)[index]
-            oracle = TableOracle(case.instance, dict(zip(states, law, strict=True)))
-            oracle.uncertainty = case.instance.float_error
+            null = ListedNull(case.instance, dict(zip(states, law, strict=True)))
+            null.uncertainty = case.instance.float_error
             draw = partial(_walk_from, partial(sampler.walk, steps=steps, start=states[index], structure=structure))
             words = f"after {steps} steps from {case.instance.set_name(states[index])}" + (
                 f" ({structure})" if structure else ""
             )
             nanoseconds = 2000 + 300 * (steps + case.instance.n)
-            shares.append(_way_to_rejection(_judge(case, words, draw, oracle, nanoseconds)))
+            shares.append(_way_to_rejection(_judge(case, words, draw, null, nanoseconds)))
             break
     return max(shares)
 
@@ -136,7 +136,7 @@ def _fit(case: Case, sampler: Sampler) -> float:
         return sampler.sample(size, rng=rng, workers=2 if case.is_alone else 1)
 
     applies(sampler.guarantee != "none")
-    probe = _judge(case, f"method {sampler.method!r}", draw, case.oracle, sampler.nanoseconds + 100 * case.instance.n)
+    probe = _judge(case, f"method {sampler.method!r}", draw, case.null, sampler.nanoseconds + 100 * case.instance.n)
     case.fits += [probe.trial] if probe.trial else []
     return _way_to_rejection(probe)
 
@@ -146,7 +146,7 @@ def target_fit(case: Case) -> float:
 
 
 def other_methods(case: Case) -> float:
-    applies(case.oracle.law is not None)  # or they would be compared with themselves
+    applies(case.null.law is not None)  # or they would be compared with themselves
     samplers = [automatic := Sampler(case.instance)]
     is_stalled = isinstance(case.instance, SpanningTrees) and automatic.method != "wilson"
     skipped = ("up-down", automatic.method, "wilson" if is_stalled else "")

@@ -7,7 +7,7 @@ import numpy as np
 from ...instances import Array
 from . import evalues
 from .events import NONE, Evidence, Test
-from .oracle import Batch, Oracle, TableOracle
+from .null import Batch, ListedNull, NullLaw
 
 LAGS = (1, 2, 3, 4, 8, 16, 0)  # 0 stands for half a batch, as in antithetic sampling
 SIGNATURE = 256
@@ -29,9 +29,9 @@ def _triples(values: Array, lag: int) -> tuple[Array, Array, Array]:
 class Neighbours(Test):
     """Is a draw more like a near one than a far one? By symmetry it is not, whatever the law."""
 
-    def __init__(self, weight: float, tolerance: float) -> None:
-        self._log_weight, self._slack = math.log(weight / (2 * len(LAGS))), 6 * tolerance
-        self.weight = weight
+    def __init__(self, share: float, tolerance: float) -> None:
+        self._log_share, self._slack = math.log(share / (2 * len(LAGS))), 6 * tolerance
+        self.share = share
         self._nearer, self._further = np.zeros((2, len(LAGS), 2))
         self._triples, self._draws = np.zeros((len(LAGS), 2)), 0
 
@@ -59,20 +59,20 @@ class Neighbours(Test):
             f"{further[best]:,.0f} times; independent draws give each equally often"
         )
         figures = {"expected": 0.5, "observed": nearer[best] / max(nearer[best] + further[best], 1)}
-        return Evidence(values[best] + self._log_weight, "dependence", draws=self._draws, text=text, figures=figures)
+        return Evidence(values[best] + self._log_share, "dependence", draws=self._draws, text=text, figures=figures)
 
 
 class Repeats(Test):
     """Do the opening draws come again, in order? Their chance to do so at any one place is known."""
 
-    def __init__(self, oracle: Oracle, weight: float, tolerance: float) -> None:
-        self._oracle, self.weight, self._tolerance = oracle, weight, tolerance
+    def __init__(self, null: NullLaw, share: float, tolerance: float) -> None:
+        self._null, self.share, self._tolerance = null, share, tolerance
         self._signature, self._surprise, self._draws, self._found = np.zeros(0, np.uint64), 0.0, 0, NONE
 
     def add(self, batch: Batch) -> None:
         begin = 0
         if not self._draws:
-            chances = self._oracle.chance_bounds(batch, min(SIGNATURE, len(batch.rows))) + self._tolerance
+            chances = self._null.chance_bounds(batch, min(SIGNATURE, len(batch.rows))) + self._tolerance
             surprises = -np.cumsum(np.log(np.clip(chances, 1e-9, 1)))
             begin = min(int(np.searchsorted(surprises, 80)) + 1, len(surprises))
             self._signature, self._surprise = batch.codes[:begin].copy(), surprises[begin - 1]
@@ -91,8 +91,8 @@ class Repeats(Test):
                     f"the first {length} draws came again, in the same order, from draw {place + 1:,}: the random "
                     "stream repeats"
                 )
-                score = self._surprise + math.log(evalues.share(place) * self.weight)
-                self._found = Evidence(score, "repeated-stream", draws=place + length, text=text)
+                log_evalue = self._surprise + math.log(evalues.nth_share(place) * self.share)
+                self._found = Evidence(log_evalue, "repeated-stream", draws=place + length, text=text)
         self._draws += len(batch.rows)
 
     def strongest(self) -> Evidence:
@@ -102,16 +102,16 @@ class Repeats(Test):
 class Evenness(Test):
     """Do counts lie too close to their means, as after stratified sampling? Asked of each batch and of the total."""
 
-    def __init__(self, oracle: Oracle, weight: float, tolerance: float) -> None:
-        self.weight, self._log_weight = weight, math.log(weight / (2 * evalues.EVENNESS_BETS))
+    def __init__(self, null: NullLaw, share: float, tolerance: float) -> None:
+        self.share, self._log_share = share, math.log(share / (2 * evalues.EVENNESS_BETS))
         self._tolerance = tolerance
-        if isinstance(oracle, TableOracle):
-            size = len(oracle.sets)
+        if isinstance(null, ListedNull):
+            size = len(null.sets)
             self._cells = np.append(np.arange(size) * min(size, EVEN_CELLS) // size, 0)
-            self._chances = np.bincount(self._cells[:-1], oracle.probabilities)
+            self._chances = np.bincount(self._cells[:-1], null.probabilities)
         else:
-            self._element = int(abs(oracle.marginals - 0.5).argmin())
-            self._chances = np.array([1 - oracle.marginals[self._element], oracle.marginals[self._element]])
+            self._element = int(abs(null.marginals - 0.5).argmin())
+            self._chances = np.array([1 - null.marginals[self._element], null.marginals[self._element]])
         self._counts, self._batches = np.zeros(len(self._chances)), 0
         self._by_batch = np.zeros(evalues.EVENNESS_BETS)
 
@@ -126,8 +126,8 @@ class Evenness(Test):
         if not self._batches:
             return NONE
         in_total = evalues.evenness(self._counts, self._chances, self._tolerance).max()
-        in_total += math.log(evalues.share(self._batches - 1))
+        in_total += math.log(evalues.nth_share(self._batches - 1))
         draws = int(self._counts.sum())
         where = "in total" if in_total >= self._by_batch.max() else "batch by batch"
         text = f"the counts in {draws:,} draws lie far closer to their means, {where}, than independent draws allow"
-        return Evidence(max(in_total, self._by_batch.max()) + self._log_weight, "too-even", draws=draws, text=text)
+        return Evidence(max(in_total, self._by_batch.max()) + self._log_share, "too-even", draws=draws, text=text)

@@ -84,6 +84,6 @@ def radius(draws: int, risk: float) -> float:
     return math.sqrt((draws + HORIZON) * (math.log1p(draws / HORIZON) - 2 * math.log(risk))) / (2 * draws)
 
 
-def share(index: int) -> float:
+def nth_share(index: int) -> float:
     """Weights for tests number 0, 1, 2, ... that sum to 1."""
     return 1 / ((index + 1) * (index + 2))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...instances import Array
-from .oracle import Batch, MomentOracle, Oracle, TableOracle
+from .null import Batch, ListedNull, MomentNull, NullLaw
 
 LISTED_OUTCOMES = 4
 
@@ -21,16 +21,16 @@ class Event:
     def to_json(self) -> dict[str, Any]:
         return {"form": self.form, "items": list(self.items)}
 
-    def fits(self, oracle: Oracle) -> bool:
+    def fits(self, null: NullLaw) -> bool:
         """Whether the event has a meaning here; one from a file might not."""
         if self.form == "holds":
             is_set = len(set(self.items)) == len(self.items)
-            return is_set and oracle.law is not None and max(self.items, default=0) < oracle.instance.n
-        if self.form == "impossible" or not isinstance(oracle, TableOracle):
+            return is_set and null.law is not None and max(self.items, default=0) < null.instance.n
+        if self.form == "impossible" or not isinstance(null, ListedNull):
             return self.form == "impossible"
         if self.form == "size":
             return len(self.items) == 1
-        return len(set(self.items)) == len(self.items) and max(self.items, default=0) < len(oracle.sets)
+        return len(set(self.items)) == len(self.items) and max(self.items, default=0) < len(null.sets)
 
     def count(self, batch: Batch) -> int:
         if self.form == "impossible":
@@ -42,27 +42,27 @@ class Event:
     def _within(self, masks: Array) -> Any:
         return masks.sum(axis=1) == self.items[0] if self.form == "size" else masks[:, self.items].all(axis=1)
 
-    def exact(self, oracle: Oracle) -> Any:
+    def exact(self, null: NullLaw) -> Any:
         """The probability: a Rational where the oracle has an exact law and few terms are needed."""
         if self.form == "impossible":
             return 0
-        if self.form == "holds" and isinstance(oracle, MomentOracle):
-            return oracle.inclusion(self.items)
-        if self.form == "holds" and oracle.law is not None:
-            return oracle.law.inclusion(self.items)
-        assert isinstance(oracle, TableOracle)
+        if self.form == "holds" and isinstance(null, MomentNull):
+            return null.inclusion(self.items)
+        if self.form == "holds" and null.law is not None:
+            return null.law.inclusion(self.items)
+        assert isinstance(null, ListedNull)
         places = self.items
         if self.form != "outcomes":
             places = tuple(
-                np.flatnonzero(self._within(oracle.describe(oracle.rows, np.ones(len(oracle.rows), bool)).distinct))
+                np.flatnonzero(self._within(null.describe(null.rows, np.ones(len(null.rows), bool)).distinct))
             )
-        if oracle.law is None or len(places) > 50:
-            return float(oracle.probabilities[list(places)].sum())
-        return sum(oracle.law.probability(oracle.sets[place]) for place in places)
+        if null.law is None or len(places) > 50:
+            return float(null.probabilities[list(places)].sum())
+        return sum(null.law.probability(null.sets[place]) for place in places)
 
-    def phrase(self, oracle: Oracle) -> str:
+    def phrase(self, null: NullLaw) -> str:
         """Words that go before "53% of 1,000 draws"."""
-        instance = oracle.instance
+        instance = null.instance
         if self.form == "holds":
             names = " and ".join(map(instance.element_name, self.items))
             return f"{names} {'was' if len(self.items) == 1 else 'were both'} in"
@@ -70,8 +70,8 @@ class Event:
             return f"the size was {self.items[0]} in"
         if self.form == "impossible":
             return "impossible or malformed draws made up"
-        assert isinstance(oracle, TableOracle)
-        names = ", ".join(instance.set_name(oracle.sets[place]) for place in self.items[:LISTED_OUTCOMES])
+        assert isinstance(null, ListedNull)
+        names = ", ".join(instance.set_name(null.sets[place]) for place in self.items[:LISTED_OUTCOMES])
         if len(self.items) == 1:
             return f"the outcome {names} made up"
         more = len(self.items) - LISTED_OUTCOMES
@@ -80,9 +80,9 @@ class Event:
 
 @dataclass(frozen=True)
 class Evidence:
-    """The strongest that one test has. `score` is the log of its e-value times its weight among the tests."""
+    """The strongest that one test has. `log_evalue` is the log of its e-value times its weight among the tests."""
 
-    score: float
+    log_evalue: float
     kind: str = "bias"
     event: Event | None = None
     count: int = 0
@@ -97,7 +97,7 @@ NONE = Evidence(-np.inf)
 class Test:
     """One kind of evidence, gathered batch by batch in bounded memory."""
 
-    weight: float  # its share of the trial's α
+    share: float  # its share of the trial's α
 
     def add(self, batch: Batch) -> None:
         raise NotImplementedError

@@ -10,7 +10,7 @@ from ...instances import DPP, KDPP, Array, SpanningTrees
 from ...instances.kernels import FeatureKernel, MatrixKernel, unit_rows
 from . import evalues
 from .events import NONE, Evidence, Test
-from .oracle import Batch, Oracle, TableOracle
+from .null import Batch, ListedNull, NullLaw
 
 LARGEST_SPREAD_SUBSET = 24
 
@@ -24,10 +24,10 @@ class Quantity:
 
 class Means(Test):
     def __init__(
-        self, quantities: list[Quantity], measure: Callable[[Batch], Array], weight: float, tolerance: float
+        self, quantities: list[Quantity], measure: Callable[[Batch], Array], share: float, tolerance: float
     ) -> None:
-        self._quantities, self._measure, self._slack, self.weight = quantities, measure, 2 * tolerance, weight
-        self._log_weight = math.log(weight / max(len(quantities), 1))
+        self._quantities, self._measure, self._slack, self.share = quantities, measure, 2 * tolerance, share
+        self._log_share = math.log(share / max(len(quantities), 1))
         self._means = np.array([quantity.mean for quantity in quantities])
         # The floor keeps the rounding of a constant quantity from being blown up into a score.
         self._reaches = np.array([max(q.reach, 1e-2 * abs(q.mean), 1e-2) for q in quantities])
@@ -48,16 +48,16 @@ class Means(Test):
         observed = quantity.mean + self._reaches[best] * self._sums[best] / self._draws
         text = f"{quantity.name} averaged {observed:.6g} over {self._draws:,} draws; {quantity.mean:.6g} is right"
         figures = {"expected": quantity.mean, "observed": observed}
-        return Evidence(values[best] + self._log_weight, draws=self._draws, text=text, figures=figures)
+        return Evidence(values[best] + self._log_share, draws=self._draws, text=text, figures=figures)
 
 
-def log_probability(oracle: TableOracle, weight: float, tolerance: float) -> Means:
-    likeliest = oracle.probabilities.max()
-    logs = np.log(np.maximum(oracle.probabilities, 1e-9 * likeliest))
-    centre = float(logs @ oracle.probabilities)
+def log_probability(null: ListedNull, share: float, tolerance: float) -> Means:
+    likeliest = null.probabilities.max()
+    logs = np.log(np.maximum(null.probabilities, 1e-9 * likeliest))
+    centre = float(logs @ null.probabilities)
     quantity = Quantity("the log-probability of the draw", centre, float(abs(logs - centre).max()))
     values = np.append(logs, 0)[:, None]
-    return Means([quantity], lambda batch: values[np.asarray(batch.outcomes)], weight, tolerance)
+    return Means([quantity], lambda batch: values[np.asarray(batch.outcomes)], share, tolerance)
 
 
 def element_log_weights(instance: object) -> Array | None:
@@ -74,20 +74,20 @@ def element_log_weights(instance: object) -> Array | None:
     return np.where(np.isfinite(logs), logs, 0)
 
 
-def telling_subsets(heft: Array) -> dict[str, Array]:
-    n = len(heft)
+def telling_subsets(importance: Array) -> dict[str, Array]:
+    n = len(importance)
     numbers = np.arange(n)
     subsets = {f"elements {part * n // 4} to {(part + 1) * n // 4 - 1}": numbers * 4 // n == part for part in range(4)}
     return subsets | {
         f"elements 0 to {n // 2 - 1}": numbers < n // 2,
         "the even-numbered elements": numbers % 2 == 0,
-        "the heavier half of the elements": heft > np.median(heft),
+        "the heavier half of the elements": importance > np.median(importance),
     }
 
 
-def linear(oracle: Oracle, weight: float, tolerance: float) -> Means:
+def linear(null: NullLaw, share: float, tolerance: float) -> Means:
     """Sums over the draw's elements, whose means follow from the marginals."""
-    instance, marginals = oracle.instance, oracle.marginals
+    instance, marginals = null.instance, null.marginals
     columns = {f"the count among {name}": subset * 1.0 for name, subset in telling_subsets(marginals).items()}
     if instance.k is None:
         columns["the size of the draw"] = np.ones(instance.n)
@@ -108,13 +108,13 @@ def linear(oracle: Oracle, weight: float, tolerance: float) -> Means:
         )
         quantities.append(Quantity(name, centre, max(centre - low, high - centre)))
     matrix = np.column_stack(list(columns.values()))
-    return Means(quantities, lambda batch: batch.distinct @ matrix, weight, tolerance)
+    return Means(quantities, lambda batch: batch.distinct @ matrix, share, tolerance)
 
 
-def spreads(oracle: Oracle, weight: float, tolerance: float) -> Means:
+def spreads(null: NullLaw, share: float, tolerance: float) -> Means:
     """Squared deviations of counts in subsets, whose means follow from the pairs."""
-    anchors = oracle.anchors
-    pairs, marginals = oracle.pairs[:, anchors], oracle.marginals[anchors]
+    anchors = null.anchors
+    pairs, marginals = null.pairs[:, anchors], null.marginals[anchors]
     covariance = pairs - np.outer(marginals, marginals)
     subsets = set()
     for seed in np.linspace(0, len(anchors) - 1, min(len(anchors), 12)).astype(int):
@@ -124,7 +124,7 @@ def spreads(oracle: Oracle, weight: float, tolerance: float) -> Means:
     for column, subset in enumerate(sorted(subsets)):
         matrix[subset, column] = 1
         variance, centre = covariance[np.ix_(subset, subset)].sum(), marginals[list(subset)].sum()
-        name = f"the squared deviation of the count among {oracle.instance.set_name(anchors[list(subset)].tolist())}"
+        name = f"the squared deviation of the count among {null.instance.set_name(anchors[list(subset)].tolist())}"
         quantities.append(Quantity(name, variance, max(centre, len(subset) - centre) ** 2))
     centres = marginals @ matrix
-    return Means(quantities, lambda batch: (batch.distinct[:, anchors] @ matrix - centres) ** 2, weight, tolerance)
+    return Means(quantities, lambda batch: (batch.distinct[:, anchors] @ matrix - centres) ** 2, share, tolerance)

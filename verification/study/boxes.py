@@ -13,7 +13,7 @@ from ...fast.compiler import compiled
 from ...instances import Array
 from .small_law import SmallLaw
 
-MOST_ELEMENTS = 10
+MAX_ELEMENTS = 10
 SLACK = 1e-11  # both sides are sums of positive terms, each right to well under this relative error
 VERTICES_A_CALL = 4_000_000  # so that Ctrl-C is heard
 
@@ -95,13 +95,13 @@ def _search(
     return depth, most
 
 
-def prove(law: SmallLaw, c: float, variance_limit: float, most_vertices: float) -> tuple[int, Array | None] | None:
+def prove(law: SmallLaw, c: float, variance_limit: float, max_vertices: float) -> tuple[int, Array | None] | None:
     """For a law with no certain or impossible element: the number of boxes that prove C ≥ c, and None.
 
     If it is false: 0, and a tilt ln(ν/μ) that shows so. If the budget runs out: None.
     """
     n, k = law.n, law.k
-    if n > MOST_ELEMENTS or law.logs.min() * c < -600:
+    if n > MAX_ELEMENTS or law.logs.min() * c < -600:
         return None
     pi, probabilities = np.array(law.marginals, float) / k, np.array(law.probabilities, float)
     settled, boxes, vertices = settled_above(c, variance_limit, min(k, n - k) / k), 0, 2 ** (n - 1) + 16
@@ -113,7 +113,7 @@ def prove(law: SmallLaw, c: float, variance_limit: float, most_vertices: float) 
         stack, depth = np.zeros((2000, 2, n - 1)), 1
         stack[0, 1] = 1
         while depth > 0:
-            if boxes * vertices > most_vertices or depth >= len(stack) - 1:
+            if boxes * vertices > max_vertices or depth >= len(stack) - 1:
                 return None
             depth, examined = _search(
                 coefficients, pi[others], pi[face], c, c / k, settled, stack, depth, VERTICES_A_CALL // vertices

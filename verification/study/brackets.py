@@ -71,10 +71,10 @@ class Bracket:
 
     @cached_property
     def _proved(self) -> tuple[float, str]:
-        from .boxes import MOST_ELEMENTS, prove
+        from .boxes import MAX_ELEMENTS, prove
 
         best = self._by_theorem()
-        if self._is_trivial or self._law.core.n > MOST_ELEMENTS:
+        if self._is_trivial or self._law.core.n > MAX_ELEMENTS:
             return best
         # An element in every draw adds nothing to either divergence, and only scales D.
         core, scale = self._law.core, self._law.k / self._law.core.k

@@ -5,7 +5,7 @@ import re
 
 from ...instances import Bases, InputError, Instance, SpanningTrees, TooLargeError
 from ..families import graphs, matroid_tables
-from .small_law import MOST_ELEMENTS, MOST_SETS
+from .small_law import MAX_ELEMENTS, MAX_SETS
 
 NAMES = {
     "K4, K5, KN": "spanning trees of the complete graph",
@@ -24,10 +24,10 @@ def named(name: str) -> Instance:
     text = name.lower().replace("á", "a")
     numbers = [int(digits[:9]) for digits in re.findall("[0-9]+", text)]
     word = re.sub("[-_x ,0-9]", "", text)
-    if max(numbers, default=0) > MOST_ELEMENTS or (
-        word == "uniform" and len(numbers) == 2 and math.comb(*numbers[::-1]) > MOST_SETS
+    if max(numbers, default=0) > MAX_ELEMENTS or (
+        word == "uniform" and len(numbers) == 2 and math.comb(*numbers[::-1]) > MAX_SETS
     ):
-        raise TooLargeError(f"{name} is past the study's limits of {MOST_ELEMENTS} elements and {MOST_SETS:,} sets")
+        raise TooLargeError(f"{name} is past the study's limits of {MAX_ELEMENTS} elements and {MAX_SETS:,} sets")
     match word, *numbers:
         case ("diamond",):
             return SpanningTrees.from_edges(graphs.DIAMOND)

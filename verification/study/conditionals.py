@@ -19,7 +19,7 @@ from .brackets import QUICK, THOROUGH, Bracket, slides_bound
 from .contraction import Contraction
 from .small_law import SmallLaw
 
-MOST_LINKS, MOST_WORK = 4200, 5_000_000
+MAX_LINKS, MAX_WORK = 4200, 5_000_000
 
 
 @dataclass(frozen=True)
@@ -97,10 +97,10 @@ class Conditionals:
         count = 0
         while layer != {()}:
             layer = {smaller for subset in layer for smaller in combinations(subset, len(subset) - 1)}
-            if (count := count + len(layer)) > MOST_LINKS or count * len(self._law.sets) > MOST_WORK:
+            if (count := count + len(layer)) > MAX_LINKS or count * len(self._law.sets) > MAX_WORK:
                 raise TooLargeError(
                     f"the conditionals number over {count:,}, on {len(self._law.sets):,} sets; the limits are "
-                    f"{MOST_LINKS:,} links and {MOST_WORK:,} for the product. Study a minor"
+                    f"{MAX_LINKS:,} links and {MAX_WORK:,} for the product. Study a minor"
                 )
             yield sorted(layer)
 

@@ -15,7 +15,7 @@ from hypothesis.strategies import SearchStrategy
 from ...instances import InputError, Instance, Seed, TooLargeError
 from ...instances.errors import as_printable, brief, number_between, one_of, whole_number
 from ..engine.campaign import Progress, seed_from
-from ..engine.sources import function_name
+from ..engine.subjects import function_name
 from ..families.recipe import recipe_of, run_examples
 from ..families.simpler import complexity, simpler
 from ..harness import given_instances

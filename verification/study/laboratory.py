@@ -15,7 +15,7 @@ from .mixing import Chain, chains
 from .proof_steps import Step, given_steps, worst_steps
 from .rayleigh import Rayleigh, decide
 from .sheets import DEFAULT_SECTIONS, Findings
-from .small_law import MOST_SETS, SmallLaw
+from .small_law import MAX_SETS, SmallLaw
 
 
 class Study:
@@ -52,8 +52,8 @@ class Study:
         transformation = isotropic(self.law.table)
         if set(transformation.copies) == {1} or not self.law.k:
             return self
-        if (count := transformation.table_size()) > MOST_SETS:
-            raise TooLargeError(f"the transformed law has {count:,} sets, past the study's limit of {MOST_SETS:,}")
+        if (count := transformation.table_size()) > MAX_SETS:
+            raise TooLargeError(f"the transformed law has {count:,} sets, past the study's limit of {MAX_SETS:,}")
         return Study(transformation.distribution, f"{self.name}, transformed")
 
     def proof_steps(self, nu: Mapping[Any, Any] | Table | None = None) -> tuple[Step, Step]:

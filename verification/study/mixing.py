@@ -16,8 +16,8 @@ from ...reference.isotropy import copy_counts
 from ...reference.walk import Moves, down_up_moves, up_down_moves
 from .small_law import SmallLaw
 
-MOST_STATES, MOST_BLOCK_ENTRIES = 1300, 30_000_000
-MOST_DOUBLINGS = 24  # beyond 2^24 steps, rounding would have a say
+MAX_STATES, MAX_BLOCK_ENTRIES = 1300, 30_000_000
+MAX_DOUBLINGS = 24  # beyond 2^24 steps, rounding would have a say
 
 
 def as_matrix(moves: Moves) -> Array:
@@ -41,7 +41,7 @@ def mixing_time(matrix: Array, target: Array, tolerance: float) -> int | None:
         return 0
     powers = [matrix - target]
     while _distance(powers[-1]) > tolerance:
-        if len(powers) > MOST_DOUBLINGS:
+        if len(powers) > MAX_DOUBLINGS:
             return None
         powers.append(powers[-1] @ powers[-1])
     steps, current = 0, None
@@ -106,7 +106,7 @@ class Chain:
     @cached_property
     def curves(self) -> Curves:
         """Until about distance 0.001: at every step for a small law, and at fewer for a large one."""
-        end = min(math.ceil(9 / self.gap), 2**MOST_DOUBLINGS) if self.gap else 20
+        end = min(math.ceil(9 / self.gap), 2**MAX_DOUBLINGS) if self.gap else 20
         stride = -(-end // (400 if len(self.matrix) <= 200 else 16))
         leap, current = np.linalg.matrix_power(self.matrix, stride), np.eye(len(self.matrix))
         target, curves = np.maximum(np.exp(self._law.logs), 1e-300), Curves([], [], [])
@@ -132,7 +132,7 @@ def _block(law: SmallLaw, copies: Sequence[int], size: int) -> Array:
         )
         totals = counts.sum(axis=1)
         counts = counts[(totals <= size) & (totals + sum(copies[element + 1 :]) >= size)]
-        if len(counts) * max(len(law.sets), 100) > MOST_BLOCK_ENTRIES:
+        if len(counts) * max(len(law.sets), 100) > MAX_BLOCK_ENTRIES:
             raise TooLargeError(
                 f"the block walk has over {len(counts):,} kinds of block, past its limit: try a smaller block"
             )
@@ -144,8 +144,8 @@ def _block(law: SmallLaw, copies: Sequence[int], size: int) -> Array:
 
 
 def chains(law: SmallLaw, block: int | None) -> dict[tuple[str, bool], Chain]:
-    if len(law.sets) > MOST_STATES:
-        raise TooLargeError(f"{len(law.sets):,} sets are past the limit of {MOST_STATES:,} for transition matrices")
+    if len(law.sets) > MAX_STATES:
+        raise TooLargeError(f"{len(law.sets):,} sets are past the limit of {MAX_STATES:,} for transition matrices")
     found, k = {}, law.k
     isotropic = copy_counts(tuple(map(Rational, law.marginals)))
     for is_transformed, copies in ((False, (1,) * law.n), (True, isotropic)):

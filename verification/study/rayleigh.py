@@ -15,7 +15,7 @@ from .refutation import line_without_real_roots, negative_difference
 from .small_law import SmallLaw
 from .squares import sum_of_squares
 
-MOST_ELEMENTS, MOST_ATTEMPTS = 9, 150  # for sums of squares
+MAX_ELEMENTS, MAX_ATTEMPTS = 9, 150  # for sums of squares
 
 
 class _Certifier:
@@ -33,13 +33,13 @@ class _Certifier:
         return self._known[law.shape]
 
     def _by_squares(self, law: SmallLaw) -> bool:
-        if law.n > MOST_ELEMENTS or min(law.k, law.n - law.k) <= 2:
+        if law.n > MAX_ELEMENTS or min(law.k, law.n - law.k) <= 2:
             return False
         if not all(self.is_stable(law.minor([e])) and self.is_stable(law.minor(deleted=[e])) for e in range(law.n)):
             return False
         for pair in combinations(range(law.n), 2):
             self._attempts += 1
-            if self._attempts > MOST_ATTEMPTS:
+            if self._attempts > MAX_ATTEMPTS:
                 return False
             if found := sum_of_squares(law, pair):
                 self.squares.append({"sets": law.sets, "weights": list(law.weights.values()), **found})

@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 from ...instances import Array
 from .small_law import SmallLaw
 
-MOST_WORK = 6 * 10**7
+MAX_WORK = 6 * 10**7
 
 
 def rayleigh_difference(law: SmallLaw, pair: Sequence[int], point: Sequence[Any]) -> Fraction:
@@ -51,8 +51,8 @@ def negative_difference(law: SmallLaw) -> dict[str, Any] | None:
     pairs = sorted(
         combinations(np.flatnonzero((marginals > 0) & (marginals < 1)).tolist(), 2), key=lambda pair: -covariance[pair]
     )
-    pairs = pairs[: max(MOST_WORK // (100 * len(law.sets) * law.k), 1)]
-    count = int(np.clip(MOST_WORK // (len(pairs) * len(law.sets) * law.k), 30, 3000)) // 3
+    pairs = pairs[: max(MAX_WORK // (100 * len(law.sets) * law.k), 1)]
+    count = int(np.clip(MAX_WORK // (len(pairs) * len(law.sets) * law.k), 30, 3000)) // 3
     balance = np.clip((1 - marginals) / np.maximum(marginals, 1e-9), 1e-9, None)  # undoes uneven element weights
     small = sorted(rng.integers(-2, 3, (count, n)).tolist(), key=lambda row: sum(map(abs, row)))
     points = np.vstack(

@@ -12,7 +12,7 @@ from ...instances import Array, InputError, Instance, Subset, Table, TooLargeErr
 from ...instances.errors import about
 from ...reference import exact
 
-MOST_SETS, MOST_ELEMENTS = 20_000, 100
+MAX_SETS, MAX_ELEMENTS = 20_000, 100
 
 
 class SmallLaw:
@@ -23,10 +23,10 @@ class SmallLaw:
 
     @classmethod
     def of(cls, instance: Instance) -> "SmallLaw":
-        if instance.n > MOST_ELEMENTS:
-            raise TooLargeError(f"{instance.n:,} elements are past the study's limit of {MOST_ELEMENTS}: study a minor")
-        if (count := (law := exact(instance)).table_size()) > MOST_SETS:
-            raise TooLargeError(f"up to {about(count)} sets are past the study's limit of {MOST_SETS:,}: study a minor")
+        if instance.n > MAX_ELEMENTS:
+            raise TooLargeError(f"{instance.n:,} elements are past the study's limit of {MAX_ELEMENTS}: study a minor")
+        if (count := (law := exact(instance)).table_size()) > MAX_SETS:
+            raise TooLargeError(f"up to {about(count)} sets are past the study's limit of {MAX_SETS:,}: study a minor")
         weights = law.integer_weights()
         if len(set(map(len, weights))) > 1:
             raise InputError("the study needs sets of one size, and this instance's sets vary in size: use a KDPP")

@@ -13,7 +13,7 @@ from ...instances import Subset
 from ...instances.semidefinite import has_no_negative_eigenvalue
 from .small_law import SmallLaw
 
-MOST_MONOMIALS = 22
+MAX_MONOMIALS = 22
 
 
 def difference_polynomial(law: SmallLaw, pair: Subset) -> dict[Subset, int]:
@@ -84,7 +84,7 @@ def sum_of_squares(law: SmallLaw, pair: Subset) -> dict[str, Any] | None:
     if not terms:
         return {"pair": pair, "monomials": [], "gram": []}
     if (
-        not 0 < len(basis) <= MOST_MONOMIALS
+        not 0 < len(basis) <= MAX_MONOMIALS
         or max(map(abs, terms.values())) > 10**30
         or not len(face := _face(terms, basis, law.n))
     ):

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 from ...instances import IsowalkError
 
 _FOLDER = os.path.dirname(__file__)
-MOST_CHOICES = 2000  # in one run; beyond them its mass stays unexplored
+MAX_CHOICES = 2000  # in one run; beyond them its mass stays unexplored
 Choice = tuple[int, Any, bool]  # the option taken, what the options were, and whether it narrows a lazy number
 Path = tuple[Choice, ...]
 
@@ -82,7 +82,7 @@ class Run:
         elif self._dice is None:
             self.refuse("a run did not repeat: the same random choices led to one more")
         else:
-            if self.position >= MOST_CHOICES:
+            if self.position >= MAX_CHOICES:
                 self.is_abandoned = True
                 raise Stop
             shares = _shares(weights)

@@ -11,7 +11,7 @@ import numpy as np
 from ...instances import Instance, Subset
 from ..engine.batches import draw_count
 from ..engine.draws import Decoder, snapshot
-from ..engine.sources import FunctionSource, ends_the_run, exception_words, hang_words, own_copy
+from ..engine.subjects import FunctionSubject, ends_the_run, exception_words, hang_words, own_copy
 from ..engine.timings import first_call_timeout
 from ..engine.watchdog import Overdue, Watchdog
 from .branches import CannotTraceError, Stop, blame, is_samplers_file
@@ -65,7 +65,7 @@ def _settled(item: Any) -> Any:
 class Caller:
     """Calls one sampler on one instance. `error` is what the latest call raised, if anything."""
 
-    def __init__(self, source: FunctionSource, instance: Instance, timeout: float) -> None:
+    def __init__(self, source: FunctionSubject, instance: Instance, timeout: float) -> None:
         self.instance = instance
         self.is_batch = source.is_batch
         self.timeout = timeout

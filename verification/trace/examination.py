@@ -1,4 +1,4 @@
-"""Tracing as a `Source`, so that the runners can keep it in this process or in a worker.
+"""Tracing as a `Subject`, so that the runners can keep it in this process or in a worker.
 
 The judging happens here too, since a law can be far larger than what is said of it.
 """
@@ -14,7 +14,7 @@ from ...reference import exact
 from ..engine.campaign import LAST_CALL_SECONDS
 from ..engine.named import load
 from ..engine.probe import LARGE_UNCERTAINTY
-from ..engine.sources import FunctionSource, Reply, Request, Source, loaded_within
+from ..engine.subjects import FunctionSubject, Reply, Request, Subject, loaded_within
 from ..report import Coverage, Finding
 from .calls import Batch, Caller, Hang, OutOfTime, real_rng
 from .exploration import Limits
@@ -80,12 +80,12 @@ def _coverage(instance: Instance, laws: list[Trace]) -> Coverage:
     )
 
 
-class TracedSource(Source):
+class TracedSubject(Subject):
     """A sampler given by name is loaded only where it runs."""
 
     def __init__(self, sampler: Any) -> None:
         self._sampler = sampler
-        self.name = sampler if isinstance(sampler, str) else FunctionSource(sampler).name
+        self.name = sampler if isinstance(sampler, str) else FunctionSubject(sampler).name
         self._caller: Caller | None = None
         self._first_draws: dict[str, Batch] = {}  # on the caller's instance, by the kind of rng
 
@@ -93,7 +93,7 @@ class TracedSource(Source):
         function = self._sampler
         if isinstance(function, str):
             function = loaded_within(seconds, self.name, partial(load, function))
-        self._function = FunctionSource(function)
+        self._function = FunctionSubject(function)
         self.is_batch = self._function.is_batch
         return self.is_batch
 

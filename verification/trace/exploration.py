@@ -36,10 +36,10 @@ NEARLY_ALL = Fraction(999, 1000)
 
 @dataclass(frozen=True)
 class Limits:
-    """Exploring stops at `seconds` if nearly all is explored by then, and else at `most_seconds`."""
+    """Exploring stops at `seconds` if nearly all is explored by then, and else at `max_seconds`."""
 
     seconds: float
-    most_seconds: float
+    max_seconds: float
     check_seconds: float  # for each of the checks that follow
     branches: float
     precision: float = 1e-14
@@ -107,10 +107,10 @@ class Explorer:
         frontier = _Frontier(self._dice)
         waiting: list[_Branch] = []
         kept: list[_Branch] = []
-        most_branches = limits.branches
+        max_branches = limits.branches
         began = time.monotonic()
         with fresh_entropy_refused(lambda reason: self._rng.supply.run.refuse(reason)):
-            while frontier and tree.branches < most_branches:
+            while frontier and tree.branches < max_branches:
                 run = frontier.next_run()
                 branch = self._follow(run)
                 frontier.extend(run)
@@ -120,8 +120,8 @@ class Explorer:
                 if len(waiting) > MAX_WAITING:
                     self._admit(waiting.pop(self._dice.randrange(MAX_WAITING)), tree, kept)
                 if frontier.mass <= limits.precision:
-                    most_branches = min(most_branches, tree.branches + FINISHING_RUNS)
-                seconds = limits.seconds if 1 - frontier.mass >= NEARLY_ALL else limits.most_seconds
+                    max_branches = min(max_branches, tree.branches + FINISHING_RUNS)
+                seconds = limits.seconds if 1 - frontier.mass >= NEARLY_ALL else limits.max_seconds
                 if time.monotonic() - began >= seconds:
                     break
             for branch in waiting:

@@ -7,7 +7,7 @@ from typing import Any
 from sympy import Rational
 
 from ...instances import Instance
-from ..engine.findings import MOST_BARS
+from ..engine.findings import MAX_BARS
 from ..report import Finding
 from .calls import is_fault
 from .laws import THRESHOLD, PairTrace, Trace
@@ -43,8 +43,8 @@ def finding_in(law: Trace, instance: Instance, tolerance: float, uncertainty: fl
     worst = max(sorted(possible), key=lambda subset: law.table[subset] - law.target[subset])
     seen = law.table[worst]
     right = _spelled(law.target[worst])
-    shown = law.target if len(law.target) <= 10 * len(law.table) + MOST_BARS else possible
-    ranked = heapq.nsmallest(MOST_BARS, shown, key=lambda subset: law.target[subset] - law.table.get(subset, 0))
+    shown = law.target if len(law.target) <= 10 * len(law.table) + MAX_BARS else possible
+    ranked = heapq.nsmallest(MAX_BARS, shown, key=lambda subset: law.target[subset] - law.table.get(subset, 0))
     bars = tuple((instance.set_name(S), float(law.target[S]), float(law.table.get(S, 0))) for S in sorted(ranked))
     return Finding(
         "bias",

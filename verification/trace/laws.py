@@ -17,7 +17,7 @@ from ...instances.errors import number_between, one_of, whole_number
 from ...reference import exact
 from ..engine.campaign import largest_batch
 from ..engine.draws import merged_edges
-from ..engine.sources import FunctionSource
+from ..engine.subjects import FunctionSubject
 from ..engine.watchdog import Overdue, Watchdog
 from .branches import CannotTraceError, blame
 from .calls import Batch, Caller, Draw, Fault, Hang, OutOfTime, is_fault, real_rng
@@ -28,7 +28,7 @@ SOURCES = ("numpy", "random")
 THRESHOLD = 1e-12  # of total variation: what the rounding of a sampler's own floats may add
 USEFUL_WIDTH = 0.01  # the most that may stay unexplored, for a trace to say much
 DEFAULT_TIMEOUT = 15.0
-DEFAULT_LIMITS = Limits(seconds=6.0, most_seconds=40.0, check_seconds=2.0, branches=math.inf)
+DEFAULT_LIMITS = Limits(seconds=6.0, max_seconds=40.0, check_seconds=2.0, branches=math.inf)
 MAX_PAIR_BRANCHES = 2000
 MIN_ORDINARY_CALLS = 10  # whatever the clock says
 ORDINARY_CALLS = (100, 1000)  # at the least and at the most, by the branches allowed
@@ -347,8 +347,8 @@ def trace(
         limits = replace(limits, branches=whole_number("branches", branches, 1))
     if seconds is not None:
         seconds = number_between("seconds", seconds, 0, math.inf)
-        limits = replace(limits, seconds=seconds, most_seconds=seconds, check_seconds=seconds / 10)
-    caller = Caller(FunctionSource(sampler), require_instance(instance), DEFAULT_TIMEOUT)
+        limits = replace(limits, seconds=seconds, max_seconds=seconds, check_seconds=seconds / 10)
+    caller = Caller(FunctionSubject(sampler), require_instance(instance), DEFAULT_TIMEOUT)
     target = exact(instance).table()
     try:
         return with_either_source(lambda kind: _one_law(caller, target, kind, limits), source)

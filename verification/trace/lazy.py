@@ -16,9 +16,9 @@ from flint import fmpq
 
 from .branches import Run
 
-MOST_VALUES = 4096  # that one number may be asked to take in turn
+MAX_VALUES = 4096  # that one number may be asked to take in turn
 EPSILON = 2.0**-53
-MOST_ROUNDING = 1e-13
+MAX_ROUNDING = 1e-13
 LARGEST_FLOAT = 10**307
 ZERO = fmpq(0)
 ONE = fmpq(1)
@@ -78,7 +78,7 @@ class Variable:
         if self._is_ranked:
             width /= len(self._peers)
             start += width * self._peers.index(self)
-        margin = min(width / 2, 100 * MOST_ROUNDING)  # so that rounding decides no comparison
+        margin = min(width / 2, 100 * MAX_ROUNDING)  # so that rounding decides no comparison
         return start + margin + (width - 2 * margin) * place
 
 
@@ -169,7 +169,7 @@ class Lazy:
         cut = (bound - self._offset) / self._scale
         if self._error:
             blur = _exact(self._error) / abs(self._scale)  # of the cut
-            if blur > _exact(MOST_ROUNDING) * (variable.width if variable.is_whole else 1):
+            if blur > _exact(MAX_ROUNDING) * (variable.width if variable.is_whole else 1):
                 self._refuse("has lost digits to rounding")
             if variable.is_whole and min(cut - cut.floor(), cut.ceil() - cut) <= blur and variable.width < 10**13:
                 self._refuse("ties with a float, where rounding decides")
@@ -182,7 +182,7 @@ class Lazy:
             if self._variable.is_whole and other._is_integer:
                 return self._compare(operator.index(other), relation)
             is_alike = (self._scale, self._offset) == (other._scale, other._offset)
-            if not is_alike or self._error > MOST_ROUNDING * abs(_float(self._scale)):
+            if not is_alike or self._error > MAX_ROUNDING * abs(_float(self._scale)):
                 self._refuse("is compared with another that is scaled or shifted differently")
             if self._variable is other._variable:
                 return relation(0, 0)
@@ -209,8 +209,8 @@ class Lazy:
 
     def __floor__(self) -> int:
         low, high = (int(end.floor()) for end in self._ends())
-        if high - low > MOST_VALUES:
-            self._refuse(f"is made an integer with over {MOST_VALUES:,} possible values, as for a seed")
+        if high - low > MAX_VALUES:
+            self._refuse(f"is made an integer with over {MAX_VALUES:,} possible values, as for a seed")
         while low < high:
             middle = (low + high + 1) // 2
             low, high = (low, middle - 1) if self._compare(middle, operator.lt) else (middle, high)

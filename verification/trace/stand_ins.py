@@ -10,9 +10,9 @@ import numpy as np
 from flint import fmpq
 
 from .branches import Run
-from .lazy import MOST_VALUES, Lazy, Variable
+from .lazy import MAX_VALUES, Lazy, Variable
 
-MOST_EAGER = 64  # a larger range stays lazy, since it is often only compared
+MAX_EAGER = 64  # a larger range stays lazy, since it is often only compared
 
 
 class Supply:
@@ -32,12 +32,12 @@ class Supply:
         return self._lazy(1, False)
 
     def below(self, count: int) -> Any:
-        return self._lazy(count, True) if count > MOST_EAGER else self.pick(count)
+        return self._lazy(count, True) if count > MAX_EAGER else self.pick(count)
 
     def pick(self, weights: Any) -> int:
         """A place, among this many or by these weights."""
-        if (weights if isinstance(weights, int) else len(weights)) > MOST_VALUES:
-            self.run.refuse(f"one choice has over {MOST_VALUES:,} options")
+        if (weights if isinstance(weights, int) else len(weights)) > MAX_VALUES:
+            self.run.refuse(f"one choice has over {MAX_VALUES:,} options")
         return 0 if weights == 1 else self.run.branch(weights)
 
     def order(self, count: int, taken: int | None = None) -> list[int]:
@@ -116,7 +116,7 @@ class TracedGenerator(np.random.Generator):
         # A narrow type could overflow in later arithmetic, and an array of objects cannot index another.
         is_plain = np.dtype(dtype) == np.int64
         values = [
-            (self.supply.below if is_plain and b - a > MOST_VALUES else self.supply.pick)(b - a + endpoint) + a
+            (self.supply.below if is_plain and b - a > MAX_VALUES else self.supply.pick)(b - a + endpoint) + a
             for a, b in ends
         ]
         return self._like(template, values)

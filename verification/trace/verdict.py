@@ -11,21 +11,21 @@ from typing import Any
 from ...instances import InputError, Instance, TooLargeError
 from ...instances.errors import one_of
 from ..engine.campaign import LAST_CALL_SECONDS, Progress, Settings
-from ..engine.plans import FEWEST_COVERED, POOL, SLOW_KINDS
+from ..engine.plans import MIN_COVERED, POOL, SLOW_KINDS
 from ..engine.runners import LocalRunner, Runner
-from ..engine.shrinking import MOST_CANDIDATES, candidates
-from ..engine.sources import Declined, Reply, Source, Unavailable
+from ..engine.shrinking import MAX_CANDIDATES, candidates
+from ..engine.subjects import Declined, Reply, Subject, Unavailable
 from ..engine.timings import first_call_timeout
 from ..families.recipe import members, recipe_of
 from ..families.simpler import complexity
 from ..report import Coverage, Finding, Report
 from .branches import CannotTraceError, blame
 from .cross_check import blind_spot
-from .examination import Examination, Step, TracedSource, TraceRequest
+from .examination import Examination, Step, TracedSubject, TraceRequest
 from .laws import SOURCES, THRESHOLD, USEFUL_WIDTH
 
-MOST_BRANCHES = 4000  # on one member of a family
-MOST_MISSES = 4  # members in a row that are too large to trace
+MAX_BRANCHES = 4000  # on one member of a family
+MAX_MISSES = 4  # members in a row that are too large to trace
 MEMBER_SHARE = 0.25  # of what is left of the budget
 MEMBER_CHECK_SHARE = 0.005  # of the whole budget, for each check of a member's trace
 EARLIER_SHARE = 0.5
@@ -88,7 +88,7 @@ class _Tracer:
     def examine(self, instance: Instance, share: float, is_one_of_many: bool = False) -> Examination:
         """With this share of what is left of the budget."""
         settings = self._settings
-        most_branches = MOST_BRANCHES if is_one_of_many else sys.maxsize
+        max_branches = MAX_BRANCHES if is_one_of_many else sys.maxsize
         if self._progress:
             self._progress("tracing", self.spent)
         request = TraceRequest(
@@ -101,7 +101,7 @@ class _Tracer:
             source=self._source,
             seconds=max(settings.seconds - self.seconds, 0.0) * share,
             check_seconds=settings.seconds * (MEMBER_CHECK_SHARE if is_one_of_many else 1),
-            branches=max(int(min(most_branches, (settings.draws - self.branches) * share)), 1),
+            branches=max(int(min(max_branches, (settings.draws - self.branches) * share)), 1),
             tolerance=settings.tolerance,
         )
         try:
@@ -132,14 +132,14 @@ class _Tracer:
         # A refusal on a smaller instance takes nothing away from the finding.
         with suppress(CannotTraceError):
             while recipe and self.finding and self.finding.kind not in SLOW_KINDS:
-                if not self._finds_fault(candidates(self.finding.instance, [], recipe.admits, MOST_CANDIDATES)):
+                if not self._finds_fault(candidates(self.finding.instance, [], recipe.admits, MAX_CANDIDATES)):
                     return
 
     def _finds_fault(self, instances: Sequence[Instance], are_earlier: bool = False) -> bool:
         share = EARLIER_SHARE if are_earlier else MEMBER_SHARE
         misses = 0
         for instance in instances:
-            if self.spent >= 1 or misses >= MOST_MISSES:
+            if self.spent >= 1 or misses >= MAX_MISSES:
                 break
             if instance in self.examined or instance in self.declined:
                 continue
@@ -180,7 +180,7 @@ def _doubts(tracer: _Tracer, instances: list[Instance] | None, earlier: Sequence
     doubts = []
     coverage = [result.coverage for result in tracer.examined.values() if result.coverage]
     if instances is None:
-        needed = min(FEWEST_COVERED, len(tracer.pool) or FEWEST_COVERED)
+        needed = min(MIN_COVERED, len(tracer.pool) or MIN_COVERED)
         count = sum((each.outcomes or 0) > 1 for each in coverage)
     else:
         needed = max(len(instances) - len(tracer.declined), 1)
@@ -254,10 +254,10 @@ def verify_by_tracing(
     earlier: Sequence[Finding],
 ) -> Report:
     """`instances` are those of the target, or None for a family."""
-    if isinstance(sampler, Source):
+    if isinstance(sampler, Subject):
         raise InputError("only a Python function can be traced, and not a command")
     one_of("source", source, (None, *SOURCES))
-    traced = TracedSource(sampler)
+    traced = TracedSubject(sampler)
     earlier = _still_in(target, instances, earlier)
     interrupted = False
     doubts = []

@@ -12,7 +12,7 @@ from ...instances import DPP, KDPP, Array, Instance
 from . import evalues
 from .events import NONE, Evidence, Test
 from .means import element_log_weights, telling_subsets
-from .oracle import Batch, Oracle
+from .null import Batch, NullLaw
 from .support import unit_blocks
 
 
@@ -21,15 +21,15 @@ class Differences(Test):
 
     def __init__(
         self,
-        oracle: Oracle,
+        null: NullLaw,
         size: int,
         signs: Callable[[Batch, Batch], Array],
         name: Callable[[int], str],
-        weight: float,
+        share: float,
         tolerance: float,
     ) -> None:
-        self._oracle, self._signs, self._name = oracle, signs, name
-        self.weight, self._tolerance = weight, tolerance
+        self._null, self._signs, self._name = null, signs, name
+        self.share, self._tolerance = share, tolerance
         self.counts, self._unequal, self.draws = np.zeros(size), np.zeros(size), 0
 
     def add(self, batch: Batch) -> None:
@@ -44,7 +44,7 @@ class Differences(Test):
         if not self.draws or not len(self.counts):
             return NONE
         telling = np.unique(np.argsort(self.counts**2 / (self._unequal + 1))[-8:])
-        slack = 2 * (self._tolerance + self._oracle.second_opinion_error)
+        slack = 2 * (self._tolerance + self._null.sampler_error)
         values = evalues.mean(self.counts[telling], self._unequal[telling], self.draws, slack)
         best = int(telling[values.argmax()])
         more, fewer = (self._unequal[best] + self.counts[best]) / 2, (self._unequal[best] - self.counts[best]) / 2
@@ -54,14 +54,14 @@ class Differences(Test):
         )
         figures = {"expected": 0.5, "observed": more / max(more + fewer, 1)}
         return Evidence(
-            values.max() + math.log(self.weight / len(self.counts)), draws=self.draws, text=text, figures=figures
+            values.max() + math.log(self.share / len(self.counts)), draws=self.draws, text=text, figures=figures
         )
 
     @property
     def largest_gap(self) -> float:
         if not self.draws:
             return 1.0
-        return float(abs(self.counts).max(initial=0) / self.draws) + self._oracle.second_opinion_error
+        return float(abs(self.counts).max(initial=0) / self.draws) + self._null.sampler_error
 
 
 def _compared(measure: Callable[[Batch], Array]) -> Callable[[Batch, Batch], Array]:
@@ -72,28 +72,28 @@ def _compared(measure: Callable[[Batch], Array]) -> Callable[[Batch, Batch], Arr
     return signs
 
 
-def elements(oracle: Oracle, weight: float, tolerance: float) -> Differences:
-    instance = oracle.instance
+def elements(null: NullLaw, share: float, tolerance: float) -> Differences:
+    instance = null.instance
     return Differences(
-        oracle,
+        null,
         instance.n,
         _compared(lambda batch: batch.distinct),
         lambda e: f"the count of {instance.element_name(e)}",
-        weight,
+        share,
         tolerance,
     )
 
 
-def pairs(oracle: Oracle, weight: float, tolerance: float) -> Differences:
+def pairs(null: NullLaw, share: float, tolerance: float) -> Differences:
     """Of consecutive elements, which tend to lie near one another and so to interact."""
-    instance = oracle.instance
+    instance = null.instance
     both = _compared(lambda batch: batch.distinct[:, :-1] & batch.distinct[:, 1:])
     return Differences(
-        oracle,
+        null,
         instance.n - 1,
         both,
         lambda e: f"the count of the pair {instance.set_name([e, e + 1])}",
-        weight,
+        share,
         tolerance,
     )
 
@@ -105,9 +105,9 @@ def _log_weights(instance: Instance, logs: Array, rows: Array) -> Array:
     return np.round(total, 6)  # so that equal weights tie, however they were added up
 
 
-def sums(oracle: Oracle, weight: float, tolerance: float) -> Differences:
+def sums(null: NullLaw, share: float, tolerance: float) -> Differences:
     """Counts in subsets, and the log-weight, which for a DPP has no mean that is cheap to know exactly."""
-    instance = oracle.instance
+    instance = null.instance
     logs = np.zeros(instance.n) if (known := element_log_weights(instance)) is None else known
     subsets = telling_subsets(logs) | {"all the elements": np.ones(instance.n, bool)}
     matrix = np.column_stack(list(subsets.values())).astype(np.float32)
@@ -116,4 +116,4 @@ def sums(oracle: Oracle, weight: float, tolerance: float) -> Differences:
     def measure(batch: Batch) -> Array:
         return np.column_stack([batch.distinct @ matrix, _log_weights(instance, logs, batch.rows)])
 
-    return Differences(oracle, len(names), _compared(measure), names.__getitem__, weight, tolerance)
+    return Differences(null, len(names), _compared(measure), names.__getitem__, share, tolerance)

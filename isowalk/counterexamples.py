@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 
 from .instances import Density, InputError, from_json
 from .instances.errors import brief, number_between, whole_number
-from .instances.files.source import decode, load, parse_json, reading
+from .instances.files.loading import decode, load, parse_json, reading
 from .origins import Origin, importing_from, replay_line
 from .storage import write_whole
 from .verification.adapters import find_adapter

@@ -71,7 +71,7 @@ class Reply:
     restarts: int = 0  # of a process that was killed while it had this request
 
 
-class Source:
+class Subject:
     """Picklable until first used, so that workers can each have their own."""
 
     name: str
@@ -206,7 +206,7 @@ class _Calls:
         return Reply(fault="exception", message=exception_words(error), detail=_own_frames(error), calls=calls)
 
 
-class FunctionSource(Source):
+class FunctionSubject(Subject):
     def __init__(self, function: Callable[..., Any], name: str | None = None) -> None:
         if not callable(function):
             raise InputError(f"sampler={brief(function)} must be a function f(instance, rng) or f(instance, rng, size)")

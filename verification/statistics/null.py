@@ -18,8 +18,8 @@ from ...reference.dpps import KernelLaw, likely_nanoseconds
 from ...reference.law import Ratios
 from .support import possible_rows
 
-MOST_OUTCOMES = 50_000
-MOST_PAIRS = 60_000
+MAX_OUTCOMES = 50_000
+MAX_PAIRS = 60_000
 PAIRS_SHARE = 0.25  # of the time allowed for a reference
 QUICK_NANOSECONDS = 10**8
 OUR_TOLERANCE = 1e-6
@@ -72,15 +72,15 @@ def _packed(mask: Array) -> Array:
     return np.ascontiguousarray(np.pad(octets, ((0, 0), (0, -octets.shape[1] % 8)))).view(np.uint64)
 
 
-class Oracle:
+class NullLaw:
     """`pairs[i, f]` is the probability that a draw holds both `anchors[i]` and f.
 
     This base class knows no probabilities, and has only the second opinion to offer.
     """
 
     law: ExactLaw | None = None
-    second_opinion_seconds = math.inf  # for each step of its preparation, and for its first batch
-    no_second_opinion = ""  # why there is none
+    sampler_seconds = math.inf  # for each step of its preparation, and for its first batch
+    why_no_sampler = ""  # why there is none
     marginals: Array
     anchors: Array
     pairs: Array
@@ -103,7 +103,7 @@ class Oracle:
     def _choose_anchors(self, most: int) -> Array:
         """Elements spread evenly over the range of those that are neither certain nor impossible."""
         n = self.instance.n
-        most = min(most, max(MOST_PAIRS // max(n, 1), 1))
+        most = min(most, max(MAX_PAIRS // max(n, 1), 1))
         if most >= n:
             return np.arange(n)
         open_ = np.flatnonzero((self.marginals > 0) & (self.marginals < 1))
@@ -134,26 +134,26 @@ class Oracle:
         if isinstance(instance, KDPP) and isinstance(instance.kernel, FunctionKernel) and instance.n <= SAMPLE_SIZES[0]:
             instance = KDPP(instance.kernel.formed.numbers, instance.k)  # exact, and far quicker than the walk
         try:
-            with prepared_within(self.second_opinion_seconds):
+            with prepared_within(self.sampler_seconds):
                 sampler = Sampler(instance, tolerance=OUR_TOLERANCE)
                 sampler.prepare(MANY_DRAWS)
                 require_time(sampler.nanoseconds * OPENING_DRAWS)
         except TooRoundedError:
-            self.no_second_opinion = UNRESOLVED
+            self.why_no_sampler = UNRESOLVED
         except TooSlowError as error:
-            self.no_second_opinion = f"There was no time to build a reference: {error}. Allow more seconds."
-        return None if self.no_second_opinion else sampler
+            self.why_no_sampler = f"There was no time to build a reference: {error}. Allow more seconds."
+        return None if self.why_no_sampler else sampler
 
     @property
-    def has_second_opinion(self) -> bool:
+    def has_sampler(self) -> bool:
         return self._own_sampler is not None
 
     @property
-    def second_opinion_error(self) -> float:
+    def sampler_error(self) -> float:
         """How far our own sampler may lie from the law: by its step count, and by its floats."""
         return float(OUR_TOLERANCE + max(self._own_sampler.rounding, self.instance.float_error))
 
-    def second_opinion(self, size: int, rng: np.random.Generator) -> Batch:
+    def reference_draws(self, size: int, rng: np.random.Generator) -> Batch:
         draws = self._own_sampler.sample(size, rng=rng)
         rows = padded(draws, self.instance.n) if self.instance.k is None else draws
         return self._batch(rows, np.ones(size, bool), np.ones(size, bool))
@@ -168,7 +168,7 @@ class Oracle:
         return self.law.notes if self.law else self.instance.notes
 
 
-class MomentOracle(Oracle):
+class MomentNull(NullLaw):
     def __init__(self, instance: Instance, law: ExactLaw, nanoseconds: float) -> None:
         super().__init__(instance)
         self.law, self.marginals = law, as_floats(law.marginal_ratios())
@@ -188,7 +188,7 @@ class MomentOracle(Oracle):
         return self.law.inclusion(elements)
 
 
-class TableOracle(Oracle):
+class ListedNull(NullLaw):
     def __init__(self, instance: Instance, weights: Mapping[Subset, Any], law: ExactLaw | None = None) -> None:
         super().__init__(instance)
         self.law, self.sets, total = law, sorted(weights), sum(weights.values())
@@ -235,29 +235,29 @@ def _may_be_listed(instance: Instance) -> bool:
     if not isinstance(instance, DPP):
         return True
     commonest_size = min(max(instance.n // 2, instance.certain_directions.shape[1]), instance.kernel.rank)
-    return math.comb(instance.n, commonest_size) <= MOST_OUTCOMES
+    return math.comb(instance.n, commonest_size) <= MAX_OUTCOMES
 
 
-def _exact_oracle(instance: Instance, nanoseconds: float) -> Oracle | None:
+def _exact_null(instance: Instance, nanoseconds: float) -> NullLaw | None:
     if isinstance(instance, KDPP | DPP) and likely_nanoseconds(instance) > nanoseconds:
         return None
     law = exact(instance)
     if law.marginal_nanoseconds() > nanoseconds:
         return None
-    has_few_outcomes = _may_be_listed(instance) and law.table_size() * max(instance.k or 0, 20) <= MOST_OUTCOMES * 20
+    has_few_outcomes = _may_be_listed(instance) and law.table_size() * max(instance.k or 0, 20) <= MAX_OUTCOMES * 20
     if has_few_outcomes and (not isinstance(law, KernelLaw) or law.table_nanoseconds() <= nanoseconds):
-        return TableOracle(instance, law.integer_weights(), law)
-    return MomentOracle(instance, law, nanoseconds)
+        return ListedNull(instance, law.integer_weights(), law)
+    return MomentNull(instance, law, nanoseconds)
 
 
-def oracle_for(instance: Instance, seconds: float = 15.0, second_opinion_seconds: float = math.inf) -> Oracle:
+def null_for(instance: Instance, seconds: float = 15.0, sampler_seconds: float = math.inf) -> NullLaw:
     """The most exact that can be had in about this time, by an estimate that reads no clock."""
     if not isinstance(instance, SpanningTrees | KDPP | DPP):
         law = exact(instance)
-        return TableOracle(instance, law.integer_weights(), law)
-    oracle = None
+        return ListedNull(instance, law.integer_weights(), law)
+    null = None
     with suppress(TooLargeError):
-        oracle = _exact_oracle(instance, seconds * 1e9)
-    oracle = oracle or Oracle(instance)
-    oracle.second_opinion_seconds = second_opinion_seconds
-    return oracle
+        null = _exact_null(instance, seconds * 1e9)
+    null = null or NullLaw(instance)
+    null.sampler_seconds = sampler_seconds
+    return null

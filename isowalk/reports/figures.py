@@ -11,7 +11,7 @@ from ..instances.errors import as_plain_text
 from ..verification.report import Finding
 
 INK, ACCENT, MUTED = "#24425e", "#c8442f", "#a9b6c2"
-MOST_DRAWN, MOST_LABELLED = 600, 30
+MAX_DRAWN, MAX_LABELLED = 600, 30
 
 
 def _label(value: object, limit: int = 34) -> str:
@@ -27,7 +27,7 @@ def _graph(instance: SpanningTrees, marked: Sequence[int]) -> Figure:
     skeleton.add_edges_from(instance.edges.tolist())
     places = np.array(list(nx.kamada_kawai_layout(skeleton).values())) if instance.k else np.zeros((1, 2))
     figure = Figure((3.8, 3.4), layout="constrained")
-    axes, is_small, seen = figure.subplots(), instance.n <= MOST_LABELLED, Counter[int]()
+    axes, is_small, seen = figure.subplots(), instance.n <= MAX_LABELLED, Counter[int]()
     along = np.linspace(0, 1, 25)[:, None]
     for element, (u, v) in enumerate(instance.edges):
         seen[instance.bundles[element]] += 1
@@ -77,9 +77,9 @@ def _kernel(instance: KDPP | DPP, marked: Sequence[int]) -> Figure:
 
 
 def drawing(instance: Instance, marked: Sequence[int] = ()) -> Figure | None:
-    if isinstance(instance, SpanningTrees) and instance.n <= MOST_DRAWN:
+    if isinstance(instance, SpanningTrees) and instance.n <= MAX_DRAWN:
         return _graph(instance, marked)
-    return _kernel(instance, marked) if isinstance(instance, KDPP | DPP) and 0 < instance.n <= MOST_DRAWN else None
+    return _kernel(instance, marked) if isinstance(instance, KDPP | DPP) and 0 < instance.n <= MAX_DRAWN else None
 
 
 def expected_against_observed(finding: Finding) -> Figure | None:
