@@ -5,26 +5,48 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
 
-from .base import Instance, Subset, as_subset
+from .base import Array, Instance, Subset, as_subset, read_only
 from .errors import InputError, brief, element_count, whole_number
-from .numbers import Numbers
+from .numbers import Numbers, as_integers
 
 
 class Table(Instance):
-    """Subsets with probability proportional to the given weights.
+    """A law that lists its sets, each with probability proportional to its weight.
 
-    `n` defaults to the largest element plus one. `strongly_rayleigh=True` is the caller's promise, which
-    allows the walk its sublinear step count. `k` is None if the sets differ in size.
+    Parameters
+    ----------
+    weights : mapping
+        From sets of elements to non-negative numbers: integers, fractions, floats, or text that spells one.
+    n : int, optional
+        The number of elements; by default the largest element plus one.
+    strongly_rayleigh : bool
+        The caller's promise, which allows the walk its sublinear step count.
+
+    Attributes
+    ----------
+    sets : tuple of tuple of int
+        The sets of positive weight, sorted.
+    k : int or None
+        The size of every set, or None if they differ in size.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> table = iw.Table({(0, 1): 3, (1, 2): 1})
+    >>> table.n, table.k
+    (3, 2)
+    >>> print(*table.marginals)
+    3/4 1 1/4
     """
 
     type_name = "table"
-    sets: tuple[Subset, ...]  # those of positive weight, sorted
-    weight_numbers: Numbers
+    k: int | Any  # Any stands for None, so that code for laws of one size need not rule it out at every use
+    sets: tuple[Subset, ...]
     strongly_rayleigh: bool
 
     def __init__(self, weights: Mapping[Any, Any], n: int | None = None, *, strongly_rayleigh: bool = False) -> None:
@@ -53,9 +75,62 @@ class Table(Instance):
             strongly_rayleigh=bool(strongly_rayleigh),
         )
 
+    @classmethod
+    def unchecked(cls, weights: Mapping[Subset, int], n: int) -> "Table":
+        """A table of sorted sets of one size, with positive integer weights. It is quick, since nothing is checked."""
+        table = object.__new__(cls)
+        listed = dict(sorted(weights.items()))
+        table._set(sets=tuple(listed), integer_weights=listed, n=n, k=len(next(iter(listed))), strongly_rayleigh=False)
+        return table
+
+    # Each way to make a table sets one of the next two, and the other follows on first use.
+    @cached_property
+    def weight_numbers(self) -> Numbers:
+        return Numbers(list(self.integer_weights.values()), "weights", any_size=True)
+
+    @cached_property
+    def integer_weights(self) -> Mapping[Subset, int]:
+        """Each set, in order, with an integer in proportion to its probability."""
+        return dict(zip(self.sets, as_integers(self.weight_numbers.exact)[0], strict=True))
+
     @property
     def weights(self) -> dict[Subset, Fraction]:
+        """Each set, in order, with its weight as it was given."""
         return dict(zip(self.sets, self.weight_numbers.exact, strict=True))
+
+    @cached_property
+    def integer_total(self) -> int:
+        return sum(self.integer_weights.values())
+
+    @cached_property
+    def probabilities(self) -> tuple[Fraction, ...]:
+        """The probability of each of `sets`."""
+        return tuple(Fraction(weight, self.integer_total) for weight in self.integer_weights.values())
+
+    @cached_property
+    def log_probabilities(self) -> Array:
+        """The logarithms of `probabilities`, in floats."""
+        return read_only(np.array(list(map(math.log, self.integer_weights.values()))) - math.log(self.integer_total))
+
+    @cached_property
+    def incidence(self) -> Array:
+        """A row for each of `sets`, with 1 at its elements and 0 elsewhere."""
+        matrix = np.zeros((len(self.sets), self.n))
+        rows = np.repeat(np.arange(len(self.sets)), list(map(len, self.sets)))
+        matrix[rows, [e for subset in self.sets for e in subset]] = 1
+        return read_only(matrix)
+
+    @cached_property
+    def marginals(self) -> tuple[Fraction, ...]:
+        """For each element, the probability that a draw holds it."""
+        return tuple(Fraction(part, self.integer_total) for part in self.sums_by_element(self.integer_weights.values()))
+
+    def sums_by_element(self, values: Iterable[Any]) -> list[Any]:
+        sums = [0] * self.n
+        for subset, value in zip(self.sets, values, strict=True):
+            for element in subset:
+                sums[element] += value
+        return sums
 
     def listed_log_weights(self) -> dict[Subset, float]:
         return {subset: math.log(w.numerator) - math.log(w.denominator) for subset, w in self.weights.items()}
@@ -98,7 +173,8 @@ def _is_matroid(bases: Iterable[Subset]) -> bool:
     masks = []
     completions: dict[int, int] = defaultdict(int)
     for basis in bases:
-        masks.append(mask := sum(1 << e for e in basis))
+        mask = sum(1 << e for e in basis)
+        masks.append(mask)
         for e in basis:
             completions[mask ^ 1 << e] |= 1 << e
     return all(mask & cocircuit for cocircuit in set(completions.values()) for mask in masks)
@@ -111,8 +187,7 @@ def has_one_positive_eigenvalue(pair_weights: Mapping[Subset, Fraction]) -> bool
     position = {e: index for index, e in enumerate({e for pair in pair_weights for e in pair})}
     matrix = fmpq_mat(len(position), len(position))
     for (e, f), weight in pair_weights.items():
-        i, j = position[e], position[f]
-        matrix[i, j] = matrix[j, i] = fmpq(weight.numerator, weight.denominator)
+        matrix[position[e], position[f]] = matrix[position[f], position[e]] = fmpq(weight.numerator, weight.denominator)
     # All roots are real, so Descartes' rule of signs counts the positive ones exactly.
     signs = [coefficient > 0 for coefficient in matrix.charpoly().coeffs() if coefficient != 0]
-    return sum(signs[i] != signs[i - 1] for i in range(1, len(signs))) == 1
+    return sum(first != second for first, second in pairwise(signs)) == 1

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .instances import *  # noqa: F403
     from .reference import *  # noqa: F403
     from .reports import write_report as write_report
+    from .studies import study as study
     from .verification import adapters as adapters
     from .verification import families as families
     from .verification.engine.command import Command as Command
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from .verification.selfcheck import self_check as self_check
     from .verification.study import falsify as falsify
     from .verification.study import named as named
-    from .verification.study import study as study
     from .verification.trace import CannotTraceError as CannotTraceError
     from .verification.trace import trace as trace
 
@@ -41,11 +41,12 @@ _NAMES = {
     "verification.samples": "verify_samples",
     "verification.report": "Finding Report VerificationError",
     "verification.engine.command": "Command",
-    "verification.study": "falsify named study",
+    "verification.study": "falsify named",
     "verification.trace": "CannotTraceError trace",
     "gate": "assert_correct",
     "counterexamples": "replay save_counterexamples",
     "reports": "write_report",
+    "studies": "study",
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
 _MODULES = {"adapters": "verification.adapters", "families": "verification.families"}

@@ -8,14 +8,13 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-if TYPE_CHECKING:
-    from ..instances import Instance
-
-BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
+BAD_INPUT = 2
+INTERRUPTED = 130
+CLOSED_PIPE = 141
 
 SeedOption = Annotated[int | None, typer.Option("--seed", min=0, help="Makes the run repeatable.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
@@ -42,7 +41,8 @@ def clean_errors() -> Iterator[None]:
     if any(option.strip().startswith("e") for option in sys.warnoptions):
         warnings.simplefilter("default")
     logger = logging.getLogger("isowalk")
-    logger.handlers, logger.propagate = [_Teller()], False
+    logger.handlers = [_Teller()]
+    logger.propagate = False
     logger.setLevel(logging.INFO)
     warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
     try:
@@ -88,11 +88,3 @@ def print_listing(entries: dict[str, str], title: str, as_json: bool) -> None:
         print_json({title: entries})
     else:
         print("\n".join(f"{name:24} {words}" for name, words in entries.items()))
-
-
-def element_labels(instance: "Instance") -> list[Any] | None:
-    """For a graph, each element's pair of vertex labels."""
-    from ..instances import SpanningTrees
-    from ..instances.graphs import label_to_json
-
-    return [label_to_json(pair) for pair in instance.labelled_edges] if isinstance(instance, SpanningTrees) else None

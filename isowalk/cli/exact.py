@@ -32,28 +32,24 @@ def exact(
     with common.clean_errors():
         from .. import reference
         from ..instances.errors import as_plain_text
+        from ..reports.kinds import element_labels
 
         with common.progress_bar() as progress:
-            law = reference.exact(instance := inputs.read_instance(context, file))
+            instance = inputs.read_instance(context, file)
+            law = reference.exact(instance)
             outcomes = law.table() if table else {}
             progress("total", 0.2)
             total = law.total
             progress("marginals", 0.5)
             marginals = law.marginals
         if as_json:
-            data = {
-                "total": _spelled(total),
-                "marginals": list(map(_spelled, marginals)),
-                "n": instance.n,
-                "k": instance.k,
-            }
-            data |= {"edges": common.element_labels(instance), "notes": law.notes}
+            data: dict[str, Any] = {"total": _spelled(total), "marginals": list(map(_spelled, marginals))}
+            data |= {"n": instance.n, "k": instance.k, "edges": element_labels(instance), "notes": law.notes}
             listed = [{"set": subset, "probability": _spelled(chance)} for subset, chance in outcomes.items()]
             common.print_json(data | {"table": listed} if table else data)
             return
         lines = [*(f"note: {note}" for note in law.notes), f"total weight: {_readable(total)}", "marginals:"]
         lines += [f"  {instance.element_name(e)}: {_readable(chance)}" for e, chance in enumerate(marginals)]
-        lines += ["outcomes:"] * table + [
-            f"  {instance.set_name(S)}: {_readable(chance)}" for S, chance in outcomes.items()
-        ]
+        if table:
+            lines += ["outcomes:", *(f"  {instance.set_name(S)}: {_readable(p)}" for S, p in outcomes.items())]
         print(as_plain_text("\n".join(lines)))

@@ -30,20 +30,24 @@ def sample(
 
         from ..fast import Sampler
         from ..instances import InputError
+        from ..reports.kinds import element_labels
 
         instance = inputs.read_instance(context, file)
-        edges = common.element_labels(instance) if pairs or as_json else None
+        edges = element_labels(instance) if pairs or as_json else None
         if pairs and edges is None:
             raise InputError("--pairs needs a graph")
-        is_seeded, seed = seed is not None, secrets.randbits(32) if seed is None else seed
+        is_seeded = seed is not None
+        seed = secrets.randbits(32) if seed is None else seed
         sampler = Sampler(instance, method, tolerance=tolerance, bound=bound, rng=seed)
         names = [json.dumps(edge) for edge in edges or ()] if pairs else list(map(str, range(instance.n)))
         is_bracketed = as_json or pairs
-        separator, done = ", " if is_bracketed else " ", 0
+        separator = ", " if is_bracketed else " "
+        done = 0
 
         def advance(count: int) -> None:
             nonlocal done
-            progress("sampling", (done := done + count) / size)
+            done += count
+            progress("sampling", done / size)
 
         # Batches are written as they come, so memory does not grow with the size.
         at_once = max(ENTRIES_AT_ONCE // max(instance.n if instance.k is None else instance.k, 1), jobs)
@@ -55,13 +59,9 @@ def sample(
             lines = (f"[{line}]" if is_bracketed or not line else line for line in lines)
             sys.stdout.write((", " if first else opening) + ", ".join(lines) if as_json else "\n".join(lines) + "\n")
         if as_json:
-            facts: dict[str, object] = {
-                "method": sampler.method,
-                "steps": sampler.steps,
-                "guarantee": sampler.guarantee,
-                "seed": seed,
-            }
-            facts |= {"description": sampler.description, "n": instance.n, "k": instance.k, "edges": edges}
+            method_facts = {"method": sampler.method, "steps": sampler.steps, "guarantee": sampler.guarantee}
+            instance_facts = {"n": instance.n, "k": instance.k, "edges": edges}
+            facts = {**method_facts, "seed": seed, "description": sampler.description, **instance_facts}
             print(("" if size else opening) + "], " + json.dumps(facts)[1:])
         elif not is_seeded or sampler.guarantee != "exact" or sampler.rounding > 1e-9 or instance.notes:
             sys.stdout.flush()

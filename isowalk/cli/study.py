@@ -28,24 +28,21 @@ def study(
 ) -> None:
     """Show how tight each step of the paper's analysis is on a small case."""
     with common.clean_errors():
+        from .. import studies
         from ..instances import InputError, read
         from ..reports import write_report
-        from ..verification import study as laboratory
+        from ..verification.study import NAMES
 
         if list_names:
-            common.print_listing(laboratory.NAMES, "cases", as_json)
+            common.print_listing(NAMES, "cases", as_json)
             return
         if case is None:
             raise InputError("name a file or a case of the catalogue (see --list)")
         with common.progress_bar():
-            is_file = (
-                case == "-"
-                or Path(case).exists()
-                or Path(case).suffix
-                or outcome.given(context, *inputs.READING_OPTIONS)
-            )
-            result = laboratory.study(inputs.read_instance(context, Path(case)) if is_file else case, block=block)
-            sections = [name.strip() for name in show.split(",")] + ["proof"] * (nu is not None)
+            path = Path(case)
+            is_file = case == "-" or path.exists() or path.suffix or outcome.given(context, *inputs.READING_OPTIONS)
+            result = studies.study(inputs.read_instance(context, path) if is_file else case, block=block)
+            sections = [name.strip() for name in show.split(",")] + (["proof"] if nu else [])
             findings = result.report(sections, nu=nu and read(nu), tolerance=tolerance)
         common.print_json(findings.to_json()) if as_json else print(findings)
         if html is not None:

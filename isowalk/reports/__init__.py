@@ -14,10 +14,20 @@ def write_report(report: Any, path: str | PathLike[str], *, form: str | None = N
 
     Parameters
     ----------
-    report : Report or study
+    report : Report, Study or Findings
+        What to write. A study is written with its default sections, and `Study.report` chooses others.
     path : str or path-like
+        Where to write it. Missing folders are made.
     form : {"json", "html", "xml"}, optional
         By default the path's ending. "xml" is JUnit, which a study does not have.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> import json, pathlib
+    >>> iw.write_report(iw.study("K4").report("rayleigh"), "study.json")
+    >>> json.loads(pathlib.Path("study.json").read_text())["strongly_rayleigh"]["verdict"]
+    'certified'
     """
     form = form or Path(path).suffix.lower().lstrip(".")
     one_of("the report's form", form, ("json", "html", "xml") if hasattr(report, "findings") else ("json", "html"))

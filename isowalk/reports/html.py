@@ -6,17 +6,16 @@ import warnings
 from typing import Any
 
 import jinja2
-import matplotlib
-from matplotlib.figure import Figure
 
 from ..instances.errors import as_plain_text
 from ..verification.report import Report
-from . import figures
 from .replays import Replays
 from .terminal import CHECK_COLUMNS, CHECK_LEGEND, check_cells
 
 
-def _embedded(figure: Figure) -> str:
+def _embedded(figure: Any) -> str:
+    import matplotlib
+
     buffer = io.BytesIO()
     # The browser sets the text, so it matters little that matplotlib's font lacks a glyph.
     with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings(action="ignore"):
@@ -35,12 +34,9 @@ def render(template: str, **values: Any) -> str:
 
 
 def page(report: Any) -> str:
+    from . import figures  # here, so that a notebook's tables do not wait for matplotlib
+
     if not isinstance(report, Report | Replays):
         return render("study.html", findings=report if hasattr(report, "sheets") else report.report(), figures=figures)
-    return render(
-        "verification.html" if isinstance(report, Report) else "replays.html",
-        report=report,
-        figures=figures,
-        columns=CHECK_COLUMNS,
-        legend=CHECK_LEGEND,
-    )
+    template = "verification.html" if isinstance(report, Report) else "replays.html"
+    return render(template, report=report, figures=figures, columns=CHECK_COLUMNS, legend=CHECK_LEGEND)

@@ -12,17 +12,20 @@ from .replays import Replays
 COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow"}
 
 
+def table_lines(columns: list[str], rows: list[list[str]]) -> list[str]:
+    """An indented table as plain lines, each as long as its cells need."""
+    table = Table(*columns, box=None, padding=(0, 0, 0, 2))
+    for row in rows:
+        table.add_row(*row)
+    lines = Console(width=10**6, markup=False, emoji=False).render_lines(table, pad=False)
+    return ["".join(segment.text for segment in line).rstrip() for line in lines]
+
+
 def check_cells(check: Check) -> list[str]:
     margin = "exact" if check.margin is None else f"{check.margin:.2g}"
-    result = "FAIL" if check.failed else "ok" if check.instances else "skipped"
-    return [
-        check.name,
-        check.claim,
-        f"{check.instances:,}",
-        f"{check.draws:,}" if check.draws else "",
-        margin if check.instances else "",
-        result,
-    ]
+    result = "ok" if check.instances else "skipped"
+    counts = f"{check.instances:,}", f"{check.draws:,}" if check.draws else ""
+    return [check.name, check.claim, *counts, margin if check.instances else "", "FAIL" if check.failed else result]
 
 
 CHECK_COLUMNS = ["check", "claim", "instances", "draws", "tightest", "result"]
@@ -33,7 +36,8 @@ def _print_one(console: Console, report: Report) -> None:
     if report.checks:
         table = Table(*CHECK_COLUMNS, box=box.SIMPLE_HEAD, caption=CHECK_LEGEND, caption_justify="left", pad_edge=False)
         for index, column in enumerate(table.columns):
-            column.no_wrap, column.justify = index != 1, "right" if index in (2, 3, 4) else "left"
+            column.no_wrap = index != 1
+            column.justify = "right" if index in (2, 3, 4) else "left"
         for check in report.checks:
             table.add_row(*check_cells(check), style="red" if check.failed else None)
         console.print(table)

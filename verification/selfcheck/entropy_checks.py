@@ -1,16 +1,17 @@
 """The bounds of the analysis that hold. A search for a ν that breaks them is evidence, and no proof."""
 
+from ...instances import Table
 from ..study import claims
 from ..study.conditionals import concentration
-from ..study.small_law import MAX_ELEMENTS, SmallLaw
+from ..study.small_law import MAX_ELEMENTS
 from .case import MAX_STATES, Case, Claim, NotApplicable, applies, require
 
 
-def _small_law(case: Case, *guarantees: str) -> SmallLaw:
+def _small_law(case: Case, *guarantees: str) -> Table:
     """The law, if it is small and the walk has one of these guarantees on it."""
     applies(case.instance.k and case.instance.n <= MAX_ELEMENTS and len(case.weights) <= MAX_STATES)
     applies(case.sampler.guarantee in guarantees)
-    return SmallLaw(case.weights, case.instance.n)
+    return Table.unchecked(case.weights, case.instance.n)
 
 
 def _share(sides: claims.Sides, words: str) -> float:

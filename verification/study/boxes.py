@@ -10,8 +10,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from ...fast.compiler import compiled
-from ...instances import Array
-from .small_law import SmallLaw
+from ...instances import Array, Table
 
 MAX_ELEMENTS = 10
 SLACK = 1e-11  # both sides are sums of positive terms, each right to well under this relative error
@@ -28,7 +27,9 @@ def settled_above(c: float, variance_limit: float, sigma: float) -> float:
     def excess(r: float) -> float:
         return c * _psi(sigma * r) / (variance_limit * (1 - 1e-8)) - _psi(-r / c)
 
-    return 1.0 if excess(0) >= 0 else math.exp(-0.999 * (brentq(excess, 0, 500) if excess(500) > 0 else 500) / c)
+    if excess(0) >= 0:
+        return 1.0
+    return math.exp(-0.999 * (brentq(excess, 0, 500) if excess(500) > 0 else 500) / c)
 
 
 @compiled
@@ -39,13 +40,18 @@ def _search(
 
     Returns the boxes left and the number examined. Left as -1: `stack[0, 0]` is a point where F < 0.
     """
-    size, count = len(pi), len(coefficients)
-    left, sums, low, high = np.empty(count), np.empty(count), np.empty(size), np.empty(size)
+    size = len(pi)
+    count = len(coefficients)
+    left = np.empty(count)
+    sums = np.empty(count)
+    low = np.empty(size)
+    high = np.empty(size)
     for examined in range(most):
         if depth == 0 or depth == len(stack):
             return depth, examined
         depth -= 1
-        lower, upper = stack[depth, 0], stack[depth, 1]
+        lower = stack[depth, 0]
+        upper = stack[depth, 1]
         if lower.min() >= settled:
             continue
         sums[0] = own
@@ -53,17 +59,23 @@ def _search(
             left[vertex] = coefficients[vertex]
         for i in range(size):
             bit = 1 << i
-            low[i], high[i] = lower[i] ** a, upper[i] ** a
+            low[i] = lower[i] ** a
+            high[i] = upper[i] ** a
             for vertex in range(bit):
-                sums[vertex + bit], sums[vertex] = sums[vertex] + pi[i] * upper[i], sums[vertex] + pi[i] * lower[i]
+                sums[vertex + bit] = sums[vertex] + pi[i] * upper[i]
+                sums[vertex] += pi[i] * lower[i]
             for block in range(0, count, 2 * bit):
                 for vertex in range(block, block + bit):
-                    constant, slope = left[vertex], left[vertex + bit]
-                    left[vertex], left[vertex + bit] = constant + slope * low[i], constant + slope * high[i]
+                    slope = left[vertex + bit]
+                    left[vertex + bit] = left[vertex] + slope * high[i]
+                    left[vertex] += slope * low[i]
         curvature = c * (c - 1) * sums[count - 1 if c > 2 else 0] ** (c - 2) / 8
-        error, widest, split = 0.0, -1.0, 0
+        error = 0.0
+        widest = -1.0
+        split = 0
         for i in range(size):
-            width, rise = upper[i] - lower[i], high[i] - low[i]
+            width = upper[i] - lower[i]
+            rise = high[i] - low[i]
             gap = curvature * (pi[i] * width) ** 2
             if a < 1:  # y^a rises above its chord, by at most this share of its rise
                 bulge = min(1 - a, a * (1 - a) / 8 * width**2 * lower[i] ** (a - 2) / rise) if lower[i] > 0 else 1 - a
@@ -74,7 +86,8 @@ def _search(
             error += gap
             urgency = gap + 1e-3 * curvature * (pi[i] * width) ** 2
             if urgency > widest:
-                widest, split = urgency, i
+                widest = urgency
+                split = i
         is_proved = True
         for vertex in range(count):
             right = np.exp(c * np.log(sums[vertex]))
@@ -88,29 +101,34 @@ def _search(
         if not is_proved:
             middle = (lower[split] + upper[split]) / 2
             if upper.min() > settled:  # cut off the part that the variance settles
-                split, middle = int(np.argmin(lower)), settled
+                split = int(np.argmin(lower))
+                middle = settled
             stack[depth + 1] = stack[depth]
             stack[depth, 0, split] = stack[depth + 1, 1, split] = middle
             depth += 2
     return depth, most
 
 
-def prove(law: SmallLaw, c: float, variance_limit: float, max_vertices: float) -> tuple[int, Array | None] | None:
+def prove(law: Table, c: float, variance_limit: float, max_vertices: float) -> tuple[int, Array | None] | None:
     """For a law with no certain or impossible element: the number of boxes that prove C ≥ c, and None.
 
     If it is false: 0, and a tilt ln(ν/μ) that shows so. If the budget runs out: None.
     """
-    n, k = law.n, law.k
-    if n > MAX_ELEMENTS or law.logs.min() * c < -600:
+    n = law.n
+    k = law.k
+    if n > MAX_ELEMENTS or law.log_probabilities.min() * c < -600:
         return None
-    pi, probabilities = np.array(law.marginals, float) / k, np.array(law.probabilities, float)
-    settled, boxes, vertices = settled_above(c, variance_limit, min(k, n - k) / k), 0, 2 ** (n - 1) + 16
+    pi = np.array(law.marginals, float) / k
+    probabilities = np.array(law.probabilities, float)
+    settled = settled_above(c, variance_limit, min(k, n - k) / k)
+    boxes = 0
+    vertices = 2 ** (n - 1) + 16
     for face in range(n):
         others = np.delete(np.arange(n), face)
-        coefficients = np.bincount(
-            (law.incidence[:, others] @ 2 ** np.arange(n - 1)).astype(int), probabilities, 2 ** (n - 1)
-        )
-        stack, depth = np.zeros((2000, 2, n - 1)), 1
+        masks = (law.incidence[:, others] @ 2 ** np.arange(n - 1)).astype(int)
+        coefficients = np.bincount(masks, probabilities, 2 ** (n - 1))
+        stack = np.zeros((2000, 2, n - 1))
+        depth = 1
         stack[0, 1] = 1
         while depth > 0:
             if boxes * vertices > max_vertices or depth >= len(stack) - 1:

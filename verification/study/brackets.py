@@ -5,28 +5,47 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from ...instances import Subset
+from ...instances import Array, Subset, Table
 from .contraction import Candidate, Contraction
-from .divergences import as_nu, divergences
-from .small_law import SmallLaw
+from .divergences import as_nu, divergences, support
+from .small_law import core
 
-THOROUGH, QUICK = 96, 8
+THOROUGH = 96
+QUICK = 8
 TARGETS = ((0.9905, 2e8), (0.97, 4e7), (0.9, 4e7), (0.75, 4e7))  # shares of the upper end, and the vertices allowed
 
 
 class Bracket:
-    """`lower` ≤ C ≤ `upper`, both computed on first use.
+    """The contraction constant C = inf KL(ν‖μ) / KL(νD‖μD) of a law μ, where D picks one element of the set.
 
-    `upper` is the ratio of `witness`, evaluated with 80 digits. `lower` is proved, and `lower_source` says how.
+    Each end is computed on first use.
+
+    Attributes
+    ----------
+    lower : float
+        A proved lower bound on C.
+    lower_source : str
+        How `lower` was proved.
+    upper : float
+        The ratio of `witness`, evaluated with 80 digits.
+    witness : dict
+        The ν that attains `upper`, as exact probabilities of sets.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> round(iw.study("K4").entropy_constant.upper, 5)
+    3.41902
     """
 
-    def __init__(self, law: SmallLaw, effort: int = THOROUGH) -> None:
-        self._law, self._effort = law, effort
+    def __init__(self, law: Table, effort: int = THOROUGH) -> None:
+        self._law = law
+        self._effort = effort
         self._is_trivial = len(law.sets) == 1
 
     @cached_property
     def _contraction(self) -> Contraction:
-        return Contraction(self._law.logs, self._law.incidence / self._law.k)
+        return Contraction(self._law.log_probabilities, self._law.incidence / self._law.k)
 
     @cached_property
     def candidate(self) -> Candidate:
@@ -46,7 +65,7 @@ class Bracket:
         nu = as_nu(self._law, candidate)
         above, below, _ = divergences(self._law, nu)
         ratio = math.nextafter(float(self._law.k * above / below), math.inf) if below else math.inf
-        return ratio, {subset: chance for subset, chance in zip(self._law.sets, nu, strict=True) if chance}
+        return ratio, support(self._law, nu)
 
     @cached_property
     def _witnessed(self) -> tuple[float, dict[Subset, Fraction]]:
@@ -58,38 +77,42 @@ class Bracket:
 
     @property
     def witness(self) -> dict[Subset, Fraction]:
-        """The ν that attains `upper`."""
         return self._witnessed[1]
-
-    def _by_theorem(self) -> tuple[float, str]:
-        law = self._law
-        if self._is_trivial:
-            return math.inf, "there is one set, so no ν differs from μ"
-        if law.table.is_log_concave:
-            return float(law.k), "theorem: C is at least the set size for a log-concave law"
-        return math.nextafter(law.k / law.core.k, 0), "theorem: data processing"
 
     @cached_property
     def _proved(self) -> tuple[float, str]:
         from .boxes import MAX_ELEMENTS, prove
 
-        best = self._by_theorem()
-        if self._is_trivial or self._law.core.n > MAX_ELEMENTS:
-            return best
+        if self._is_trivial:
+            return math.inf, "there is one set, so no ν differs from μ"
         # An element in every draw adds nothing to either divergence, and only scales D.
-        core, scale = self._law.core, self._law.k / self._law.core.k
-        targets = list(TARGETS if core.n <= 7 else [(share, 4e7) for share, _ in TARGETS])
-        while targets and (c := targets[0][0] * self.upper) > best[0]:
-            outcome = prove(core, c / scale, self.variance_limit / scale, targets[0][1])
-            if outcome is not None and outcome[1] is None:
-                return c * (1 - 1e-14), f"branch and bound, {outcome[0]:,} boxes"
-            if outcome is not None and outcome[1] is not None:  # the boxes found a better ν than the search had
-                better = self._contraction.search(self._effort, outcome[1][None])
-                if (evaluated := self._evaluated(better))[0] < self.upper * 0.999:
-                    self.candidate, self._witnessed = better, evaluated
-                    continue
-            targets.pop(0)
-        return best
+        inner = core(self._law)
+        scale = self._law.k / inner.k
+        if self._law.is_log_concave:
+            by_theorem = float(self._law.k), "theorem: C is at least the set size for a log-concave law"
+        else:
+            by_theorem = math.nextafter(scale, 0), "theorem: data processing"
+        if inner.n > MAX_ELEMENTS:
+            return by_theorem
+        for share, max_vertices in TARGETS:
+            while (c := share * self.upper) > by_theorem[0]:
+                budget = max_vertices if inner.n <= 7 else min(max_vertices, 4e7)
+                boxes, tilt = prove(inner, c / scale, self.variance_limit / scale, budget) or (None, None)
+                if boxes is not None and tilt is None:
+                    return c * (1 - 1e-14), f"branch and bound, {boxes:,} boxes"
+                if tilt is None or not self._improves_witness(tilt):
+                    break
+        return by_theorem
+
+    def _improves_witness(self, tilt: Array) -> bool:
+        """Search again from a ν that the boxes found, and keep the result if it is clearly better."""
+        candidate = self._contraction.search(self._effort, tilt[None])
+        evaluated = self._evaluated(candidate)
+        is_better = evaluated[0] < self.upper * 0.999
+        if is_better:
+            self.candidate = candidate
+            self._witnessed = evaluated
+        return is_better
 
     @property
     def lower(self) -> float:
@@ -113,6 +136,6 @@ def slides_bound(n: int, k: int) -> float:
     return (n - k) * math.log(n / k) if k else 0.0
 
 
-def corrected_bound(law: SmallLaw) -> float:
+def corrected_bound(law: Table) -> float:
     """(n - k)·max(1, ln(1/p_max)), which no strongly Rayleigh case has yet broken."""
     return (law.n - law.k) * max(1.0, -math.log(max(law.marginals))) if law.k else 0.0

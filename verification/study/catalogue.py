@@ -18,23 +18,40 @@ NAMES = {
     "s8": "the binary matroid S8, which has a positively correlated pair",
     "vamos": "the Vámos matroid: strongly Rayleigh, and no k-DPP",
 }
+GRAPHS = {"k": graphs.complete, "cycle": graphs.ring, "wheel": graphs.wheel}
 
 
 def named(name: str) -> Instance:
+    """A case of the catalogue, which `isowalk study --list` prints.
+
+    Parameters
+    ----------
+    name : str
+        "diamond", "fano", "s8", "vamos", or one of "KN", "cycle-N", "wheel-N", "bundles-K-B" and "uniform-K-N" with
+        numbers for the last capitals, as in "K4" or "uniform-2-5".
+
+    Returns
+    -------
+    Instance
+        The spanning trees of the graph, or the uniform law on the bases of the matroid.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> iw.exact(iw.named("K4")).total
+    16
+    """
     text = name.lower().replace("á", "a")
     numbers = [int(digits[:9]) for digits in re.findall("[0-9]+", text)]
     word = re.sub("[-_x ,0-9]", "", text)
-    if max(numbers, default=0) > MAX_ELEMENTS or (
-        word == "uniform" and len(numbers) == 2 and math.comb(*numbers[::-1]) > MAX_SETS
-    ):
+    has_too_many_elements = max(numbers, default=0) > MAX_ELEMENTS
+    if has_too_many_elements or (word == "uniform" and len(numbers) == 2 and math.comb(*numbers[::-1]) > MAX_SETS):
         raise TooLargeError(f"{name} is past the study's limits of {MAX_ELEMENTS} elements and {MAX_SETS:,} sets")
     match word, *numbers:
         case ("diamond",):
             return SpanningTrees.from_edges(graphs.DIAMOND)
-        case "k" | "cycle" | "wheel" as shape, int(size) if size >= 2:
-            return SpanningTrees.from_edges(
-                {"k": graphs.complete, "cycle": graphs.ring, "wheel": graphs.wheel}[shape](size)
-            )
+        case str(shape), int(size) if shape in GRAPHS and size >= 2:
+            return SpanningTrees.from_edges(GRAPHS[shape](size))
         case "bundles", int(k), int(size) if k and size:
             return SpanningTrees.from_edges([edge for edge in graphs.path(k + 1) for _ in range(size)])
         case "uniform", int(k), int(n) if k <= n:

@@ -3,52 +3,50 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ...instances import Instance
+from ...instances import Instance, Table
 from .brackets import QUICK, Bracket, corrected_bound, slides_bound
 from .conditionals import Conditionals, concentration
 from .proof_steps import worst_second_step
-from .small_law import SmallLaw
+from .small_law import as_table, complement, minor
 
 Sides = tuple[float, float] | None
 
 
-def _constant_against(law: SmallLaw, bound: float) -> Sides:
+def _constant_against(law: Table, bound: float) -> Sides:
     """A violation rests on a witness in high precision, and not on the search's floats."""
+    if len(law.sets) == 1:
+        return None
     bracket = Bracket(law, QUICK)
-    return (
-        None
-        if len(law.sets) == 1
-        else (bracket.upper if bracket.estimate < bound * (1 - 1e-10) else bracket.estimate, bound)
-    )
+    return bracket.upper if bracket.estimate < bound * (1 - 1e-10) else bracket.estimate, bound
 
 
-def _is_near_isotropic(law: SmallLaw, factor: int) -> bool:
+def _is_near_isotropic(law: Table, factor: int) -> bool:
     return 0 < law.k < law.n and max(law.marginals) * law.n <= factor * law.k
 
 
-def entropic_independence(law: SmallLaw) -> Sides:
+def entropic_independence(law: Table) -> Sides:
     return _constant_against(law, law.k)
 
 
-def corrected(law: SmallLaw) -> Sides:
-    return _constant_against(law.complement, corrected_bound(law))
+def corrected(law: Table) -> Sides:
+    return _constant_against(complement(law), corrected_bound(law))
 
 
-def slides(law: SmallLaw) -> Sides:
-    return _constant_against(law.complement, slides_bound(law.n, law.k)) if _is_near_isotropic(law, 2) else None
+def near_isotropic_bound(law: Table) -> Sides:
+    return _constant_against(complement(law), slides_bound(law.n, law.k)) if _is_near_isotropic(law, 2) else None
 
 
-def second_step(law: SmallLaw) -> Sides:
-    return ((step := worst_second_step(law)).left, step.right) if _is_near_isotropic(law, 1) else None
+def second_step(law: Table) -> Sides:
+    step = worst_second_step(law) if _is_near_isotropic(law, 1) else None
+    return None if step is None else (step.left, step.right)
 
 
-def every_link(law: SmallLaw) -> Sides:
-    if not _is_near_isotropic(law, 1) or (link := Conditionals(law).worst_link) is None:
-        return None
-    return _constant_against(law.minor(deleted=link.deleted).complement, link.improved_bound)
+def every_link(law: Table) -> Sides:
+    link = Conditionals(law).worst_link if _is_near_isotropic(law, 1) else None
+    return None if link is None else _constant_against(complement(minor(law, (), link.deleted)), link.improved_bound)
 
 
-def negative_correlation(law: SmallLaw) -> Sides:
+def negative_correlation(law: Table) -> Sides:
     p = law.marginals
     shares = [
         1 - term / (p[row.element] * p[j])
@@ -59,7 +57,7 @@ def negative_correlation(law: SmallLaw) -> Sides:
     return (1.0, float(max(shares))) if shares else None
 
 
-def local_to_global(law: SmallLaw) -> Sides:
+def local_to_global(law: Table) -> Sides:
     bounds = Conditionals(law).local_to_global
     # Both sides are numerical, so they get room for the search's error.
     return (bounds.true_contraction + 1e-4, bounds.average_case) if len(law.sets) > 1 and law.n - law.k > 1 else None
@@ -68,16 +66,16 @@ def local_to_global(law: SmallLaw) -> Sides:
 @dataclass(frozen=True)
 class BuiltInClaim:
     statement: str
-    sides: Callable[[SmallLaw], Sides]
+    sides: Callable[[Table], Sides]
 
     def __call__(self, instance: Instance) -> Sides:
-        return self.sides(SmallLaw.of(instance))
+        return self.sides(as_table(instance))
 
 
 CLAIMS = {
     "entropic-independence": BuiltInClaim("C ≥ k", entropic_independence),
     "corrected-bound": BuiltInClaim("C̄ ≥ (n−k)·max(1, ln(1/p_max))", corrected),
-    "slides-bound": BuiltInClaim("C̄ ≥ (n−k)·ln(n/k) if every marginal is at most 2k/n", slides),
+    "slides-bound": BuiltInClaim("C̄ ≥ (n−k)·ln(n/k) if every marginal is at most 2k/n", near_isotropic_bound),
     "slides-step-2": BuiltInClaim("k·KL(νD‖μD) ≥ (n−k)·ln(n/k)·KL(ν̄D‖μ̄D) if the marginals are equal", second_step),
     "every-link": BuiltInClaim("every link keeps the improved contraction if the marginals are equal", every_link),
     "negative-correlation": BuiltInClaim("1 ≥ P(i and j) / (p_i·p_j)", negative_correlation),

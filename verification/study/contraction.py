@@ -17,6 +17,7 @@ from ...instances import Array
 
 SMALLEST_DIVERGENCE = 1e-7  # below it, rounding rules the ratio
 LARGEST_TILT = 3000.0
+POLISH = {"ftol": 1e-14, "gtol": 1e-10, "maxiter": 200}
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ class Candidate:
 class Contraction:
     def __init__(self, logs: Array, channel: Array) -> None:
         """`logs` are ln μ, and each row of `channel` sums to 1."""
-        self._logs, self._channel = logs, channel[:, channel.any(axis=0)]
+        self._logs = logs
+        self._channel = channel[:, channel.any(axis=0)]
         with np.errstate(divide="ignore"):
             self._image_logs = logsumexp(logs[:, None] + np.log(self._channel), axis=0)
 
@@ -48,10 +50,12 @@ class Contraction:
         top = shifted.max(axis=1, keepdims=True)
         nu = np.exp(shifted - top)
         total = nu.sum(axis=1, keepdims=True)
-        nu, log_ratios = nu / total, log_ratios - top - np.log(total)
+        nu /= total
+        log_ratios = log_ratios - top - np.log(total)
         image = nu @ self._channel
         image_ratios = np.log(np.maximum(image, 1e-300)) - self._image_logs
-        above, below = (nu * log_ratios).sum(axis=1), (image * image_ratios).sum(axis=1)
+        above = (nu * log_ratios).sum(axis=1)
+        below = (image * image_ratios).sum(axis=1)
         ratios = np.where(below > SMALLEST_DIVERGENCE, above / np.maximum(below, SMALLEST_DIVERGENCE), np.inf)
         return ratios, nu, log_ratios, np.where(image > 1e-300, image_ratios, -LARGEST_TILT), below
 
@@ -64,34 +68,26 @@ class Contraction:
 
     def starts(self, count: int) -> Array:
         """Rows of ln(ν/μ): conditionings, the likeliest point masses, both ways from μ, and random tilts."""
-        rng, channel = np.random.default_rng(0), self._channel
-        holds = (channel > 0).T[rng.permutation(channel.shape[1])[:count]] * 1.0
+        rng = np.random.default_rng(0)
+        channel = self._channel
+        holds = (channel > 0).T[rng.permutation(channel.shape[1])[:count]].astype(float)
         with np.errstate(divide="ignore", invalid="ignore"):
             masses = -self._logs / np.nansum(channel * (np.log(channel) - self._image_logs), axis=1)
         points = np.arange(len(channel)) == np.argsort(masses)[: count // 4 + 1, None]
         direction = self.variance_limit.log_ratios / (np.ptp(self.variance_limit.log_ratios) or 1)
         scales = rng.choice([1, 3, 10], (count, 1)) / channel.max()
-        tilts = (
-            scales * rng.normal(size=(count, channel.shape[1]))
-            - self._image_logs * rng.random((count, 1)) ** 4 / channel.max()
-        ) @ channel.T
+        noise = scales * rng.normal(size=(count, channel.shape[1]))
+        tilts = (noise - self._image_logs * rng.random((count, 1)) ** 4 / channel.max()) @ channel.T
         reach = LARGEST_TILT - 2 * self._logs.min()
-        return np.vstack(
-            [
-                reach * holds,
-                -reach * holds,
-                4 * holds,
-                reach * points,
-                np.outer([-4, -1, -0.1, 0.1, 1, 4], direction),
-                tilts,
-            ]
-        )
+        both_ways = np.outer([-4, -1, -0.1, 0.1, 1, 4], direction)
+        return np.vstack([reach * holds, -reach * holds, 4 * holds, reach * points, both_ways, tilts])
 
     def search(self, effort: int, extra: Array | None = None) -> Candidate:
         """`effort` is the number of random starts; `extra` are more, as rows of ln(ν/μ)."""
         effort = max(min(effort, 400_000 // len(self._logs)), 4)
         current = self.starts(effort) if extra is None else np.vstack([self.starts(effort), extra])
-        best, leaders = self.variance_limit, np.zeros((0, self._channel.shape[1]))
+        best = self.variance_limit
+        leaders = np.zeros((0, self._channel.shape[1]))
         for step in range(60 if effort > 16 else 24):
             ratios, _, log_ratios, image_ratios, _ = self._evaluate(current)
             order = np.argsort(ratios)[: np.isfinite(ratios).sum()]
@@ -104,13 +100,7 @@ class Contraction:
             leaders = np.clip(ratios[order, None] * image_ratios[order], -LARGEST_TILT / self._channel.max(), None)
             current = leaders @ self._channel.T
         for tilt in leaders[: 4 if effort > 16 else 1]:
-            found = minimize(
-                self._ratio_and_slope,
-                tilt,
-                jac=True,
-                method="L-BFGS-B",
-                options={"ftol": 1e-14, "gtol": 1e-10, "maxiter": 200},
-            )
+            found = minimize(self._ratio_and_slope, tilt, jac=True, method="L-BFGS-B", options=POLISH)
             (ratio,), _, (log_ratios,), _, _ = self._evaluate((self._channel @ found.x)[None])
             if ratio < best.ratio:
                 best = Candidate(float(ratio), log_ratios)

@@ -20,7 +20,7 @@ from ..families.recipe import recipe_of, run_examples
 from ..families.simpler import complexity, simpler
 from ..harness import given_instances
 from .claims import CLAIMS
-from .sheets import plain
+from .sections import plain
 
 ROUNDING = 1e-9  # two sides that agree to this are equal
 

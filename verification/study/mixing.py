@@ -10,13 +10,13 @@ from scipy.special import comb, rel_entr, softmax
 from sympy import Rational
 
 from ...fast.walk import measured_steps, proved_steps
-from ...instances import Array, TooLargeError
+from ...instances import Array, Table, TooLargeError
 from ...instances.errors import number_between
 from ...reference.isotropy import copy_counts
 from ...reference.walk import Moves, down_up_moves, up_down_moves
-from .small_law import SmallLaw
 
-MAX_STATES, MAX_BLOCK_ENTRIES = 1300, 30_000_000
+MAX_STATES = 1300
+MAX_BLOCK_ENTRIES = 30_000_000
 MAX_DOUBLINGS = 24  # beyond 2^24 steps, rounding would have a say
 
 
@@ -44,16 +44,36 @@ def mixing_time(matrix: Array, target: Array, tolerance: float) -> int | None:
         if len(powers) > MAX_DOUBLINGS:
             return None
         powers.append(powers[-1] @ powers[-1])
-    steps, current = 0, None
+    steps = 0
+    current = None
     for exponent in range(len(powers) - 2, -1, -1):
-        if _distance(trial := powers[exponent] if current is None else current @ powers[exponent]) > tolerance:
-            steps, current = steps + 2**exponent, trial
+        trial = powers[exponent] if current is None else current @ powers[exponent]
+        if _distance(trial) > tolerance:
+            steps += 2**exponent
+            current = trial
     return steps + 1
 
 
 @dataclass(frozen=True)
 class Curves:
-    """From the worst start at each time."""
+    """A walk's distance from its law, from the worst start at each time.
+
+    Attributes
+    ----------
+    steps : list of int
+        The times.
+    total_variation : list of float
+        Half the L1 distance at each.
+    divergence : list of float
+        The KL divergence at each.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> curves = iw.study("K4").mixing["up-down", False].curves
+    >>> curves.steps[0], round(curves.total_variation[0], 4)
+    (0, 0.9375)
+    """
 
     steps: list[int]
     total_variation: list[float]
@@ -62,54 +82,73 @@ class Curves:
 
 @dataclass(frozen=True)
 class Chain:
-    """One walk, with copies merged. `contraction_rank` is the r of the proved bound, if one applies."""
+    """One walk on the sets of a law, with the copies of each element merged.
+
+    Attributes
+    ----------
+    name : str
+        "up-down", "sampler", "down-up" or "block".
+    is_transformed : bool
+        Whether it walks on the copies that the isotropic transformation makes.
+    contraction_rank : int or None
+        The r for which each step is proved to shrink the KL divergence by the factor 1 − 1/r, if there is one.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> chain = iw.study("K4").mixing["up-down", False]
+    >>> round(chain.gap, 6), chain.t_mix(0.01)
+    (0.410803, 9)
+    """
 
     name: str
     is_transformed: bool
-    _law: SmallLaw = field(repr=False)
+    _law: Table = field(repr=False)
     _build: Callable[[], Array] = field(repr=False)
     _copies: Sequence[int] = field(repr=False)
     contraction_rank: int | None = field(repr=False)
 
     @cached_property
     def matrix(self) -> Array:
+        """The transition matrix, in the order of the sorted sets."""
         return self._build()
 
     @cached_property
     def gap(self) -> float:
+        """The spectral gap."""
         # For a reversible chain, this symmetric matrix has the same eigenvalues.
         values = np.linalg.eigvalsh(np.sqrt(self.matrix * self.matrix.T))
-        return 1.0 if len(values) < 2 else float(1 - values[-2]) * bool(1 - values[-2] > 1e-13)
+        gap = 1.0 if len(values) < 2 else float(1 - values[-2])
+        return gap if gap > 1e-13 else 0.0
 
     def t_mix(self, tolerance: float = 0.01) -> int | None:
-        return (
-            mixing_time(self.matrix, np.exp(self._law.logs), number_between("tolerance", tolerance, 1e-12, 1))
-            if self.gap
-            else None
-        )
+        """The steps after which every start is within this total variation of the law, or None if none are found."""
+        target = np.exp(self._law.log_probabilities)
+        return mixing_time(self.matrix, target, number_between("tolerance", tolerance, 1e-12, 1)) if self.gap else None
 
     def proved_bound(self, tolerance: float = 0.01) -> int | None:
-        if self.contraction_rank is None or not self._law.table.is_log_concave:
+        """Cryan, Guo and Mousa's bound on `t_mix`, or None where it does not apply."""
+        if self.contraction_rank is None or not self._law.is_log_concave:
             return None
-        surprise = (self._law.incidence @ np.log(np.maximum(self._copies, 1)) - self._law.logs).max()
+        surprise = (self._law.incidence @ np.log(np.maximum(self._copies, 1)) - self._law.log_probabilities).max()
         return proved_steps(self.contraction_rank, surprise, tolerance)
 
     def default_steps(self, tolerance: float = 0.01) -> int | None:
         """What the sampler takes for a strongly Rayleigh law with these copies."""
+        if self.name != "sampler":
+            return None
         largest = max((p / t for p, t in zip(self._law.marginals, self._copies, strict=True) if t), default=0)
-        return (
-            measured_steps(self._law.k, float(sum(self._copies) * largest), tolerance)
-            if self.name == "sampler"
-            else None
-        )
+        return measured_steps(self._law.k, float(sum(self._copies) * largest), tolerance)
 
     @cached_property
     def curves(self) -> Curves:
-        """Until about distance 0.001: at every step for a small law, and at fewer for a large one."""
+        """The distances until about 0.001: at every step for a small law, and at fewer for a large one."""
         end = min(math.ceil(9 / self.gap), 2**MAX_DOUBLINGS) if self.gap else 20
         stride = -(-end // (400 if len(self.matrix) <= 200 else 16))
-        leap, current = np.linalg.matrix_power(self.matrix, stride), np.eye(len(self.matrix))
-        target, curves = np.maximum(np.exp(self._law.logs), 1e-300), Curves([], [], [])
+        leap = np.linalg.matrix_power(self.matrix, stride)
+        current = np.eye(len(self.matrix))
+        target = np.maximum(np.exp(self._law.log_probabilities), 1e-300)
+        curves = Curves([], [], [])
         for step in range(0, end + 1, stride):
             curves.steps.append(step)
             curves.total_variation.append(_distance(current - target))
@@ -118,18 +157,18 @@ class Chain:
         return curves
 
 
-def _up_down(law: SmallLaw, copies: Sequence[int], is_lazy: bool) -> Array:
-    matrix, holding = as_matrix(up_down_moves(law.weights, copies)), law.k / max(sum(copies), 1)
+def _up_down(law: Table, copies: Sequence[int], is_lazy: bool) -> Array:
+    matrix = as_matrix(up_down_moves(law.integer_weights, copies))
+    holding = law.k / max(sum(copies), 1)
     return matrix if is_lazy or holding == 1 else np.maximum(matrix - holding * np.eye(len(matrix)), 0) / (1 - holding)
 
 
-def _block(law: SmallLaw, copies: Sequence[int], size: int) -> Array:
+def _block(law: Table, copies: Sequence[int], size: int) -> Array:
     """Add copies up to `size` in all, then draw afresh among those. Only each element's count of them matters."""
     counts = np.zeros((1, 0), np.int64)
     for element, most in enumerate(copies):
-        counts = np.vstack(
-            [np.column_stack([counts, np.full(len(counts), count)]) for count in range(min(most, size) + 1)]
-        )
+        extended = [np.column_stack([counts, np.full(len(counts), count)]) for count in range(min(most, size) + 1)]
+        counts = np.vstack(extended)
         totals = counts.sum(axis=1)
         counts = counts[(totals <= size) & (totals + sum(copies[element + 1 :]) >= size)]
         if len(counts) * max(len(law.sets), 100) > MAX_BLOCK_ENTRIES:
@@ -140,21 +179,21 @@ def _block(law: SmallLaw, copies: Sequence[int], size: int) -> Array:
     fits = law.incidence @ (counts == 0).T == 0
     logs = np.where(fits, law.incidence @ np.log(np.where(counts, shares, 1)).T, -np.inf)[:, fits.any(axis=0)]
     ways = np.log(comb(copies, counts[fits.any(axis=0)])).sum(axis=1)
-    return softmax(logs + ways, axis=1) @ softmax(logs + law.logs[:, None], axis=0).T
+    return softmax(logs + ways, axis=1) @ softmax(logs + law.log_probabilities[:, None], axis=0).T
 
 
-def chains(law: SmallLaw, block: int | None) -> dict[tuple[str, bool], Chain]:
+def chains(law: Table, block: int | None) -> dict[tuple[str, bool], Chain]:
     if len(law.sets) > MAX_STATES:
         raise TooLargeError(f"{len(law.sets):,} sets are past the limit of {MAX_STATES:,} for transition matrices")
-    found, k = {}, law.k
+    found = {}
     isotropic = copy_counts(tuple(map(Rational, law.marginals)))
     for is_transformed, copies in ((False, (1,) * law.n), (True, isotropic)):
         size = sum(copies)
         for name, build, rank in (
-            ("up-down", partial(_up_down, law, copies, False), size - k),
+            ("up-down", partial(_up_down, law, copies, False), size - law.k),
             ("sampler", partial(_up_down, law, copies, True), size),
-            ("down-up", lambda: as_matrix(down_up_moves(law.weights)), k),
-            ("block", partial(_block, law, copies, min(max(block or 2 * k, k), size)), None),
+            ("down-up", lambda: as_matrix(down_up_moves(law.integer_weights)), law.k),
+            ("block", partial(_block, law, copies, min(max(block or 2 * law.k, law.k), size)), None),
         ):
             found[name, is_transformed] = Chain(name, is_transformed, law, build, copies, rank)
     return found

@@ -9,18 +9,16 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
 
-from ...instances import Subset
+from ...instances import Subset, Table
 from ...instances.semidefinite import has_no_negative_eigenvalue
-from .small_law import SmallLaw
+from .refutation import split_by_pair
 
 MAX_MONOMIALS = 22
 
 
-def difference_polynomial(law: SmallLaw, pair: Subset) -> dict[Subset, int]:
+def difference_polynomial(law: Table, pair: Subset) -> dict[Subset, int]:
     """Δ_ij, with each monomial as a sorted tuple of its variables."""
-    parts: list[dict[Subset, int]] = [{}, {}, {}, {}]
-    for subset, weight in law.weights.items():
-        parts[(pair[0] in subset) + 2 * (pair[1] in subset)][tuple(e for e in subset if e not in pair)] = weight
+    parts = split_by_pair(law, pair)
     terms: Counter[Subset] = Counter()
     for sign, first, second in ((1, parts[1], parts[2]), (-1, parts[0], parts[3])):
         for (a, x), (b, y) in product(first.items(), second.items()):
@@ -48,10 +46,13 @@ def _semidefinite_solution(system: list[list[int]], size: int) -> fmpq_mat | Non
     pivots = [next(column for column, entry in enumerate(row) if entry) for row in rows]
     if len(places) in pivots:
         return None
-    floats, upper = np.array([[int(x.p) / int(x.q) for x in row] for row in rows]), np.triu_indices(size)
+    floats = np.array([[int(x.p) / int(x.q) for x in row] for row in rows])
+    upper = np.triu_indices(size)
     metric = np.where(upper[0] == upper[1], 1, math.sqrt(2))
-    equations, scale = floats[:, :-1] / metric, abs(floats[:, -1]).max()
-    inverse, free = np.linalg.pinv(equations), sorted(set(range(len(places))) - set(pivots))
+    equations = floats[:, :-1] / metric
+    scale = abs(floats[:, -1]).max()
+    inverse = np.linalg.pinv(equations)
+    free = sorted(set(range(len(places))) - set(pivots))
     for floor in (1e-2, 1e-4, 0):
         point = np.zeros(len(places))
         for _ in range(400):  # Douglas and Rachford's reflections
@@ -61,14 +62,10 @@ def _semidefinite_solution(system: list[list[int]], size: int) -> fmpq_mat | Non
             values, vectors = np.linalg.eigh(matrix, "U")
             point += ((vectors * np.maximum(values, floor)) @ vectors.T)[upper] * metric - affine
         for denominator in (4, 24, 10**7):
-            entries = {
-                i: fmpq(*Fraction(affine[i] / metric[i] * scale).limit_denominator(denominator).as_integer_ratio())
-                for i in free
-            }
-            entries |= {
-                pivot: row[-1] - sum((row[i] * entries[i] for i in free if row[i]), fmpq(0))
-                for pivot, row in zip(pivots, rows, strict=True)
-            }
+            rounded = {i: Fraction(affine[i] / metric[i] * scale).limit_denominator(denominator) for i in free}
+            entries = {i: fmpq(*value.as_integer_ratio()) for i, value in rounded.items()}
+            for pivot, row in zip(pivots, rows, strict=True):
+                entries[pivot] = row[-1] - sum((row[i] * entries[i] for i in free if row[i]), fmpq(0))
             exact = fmpq_mat(size, size)
             for index, (i, j) in enumerate(places):
                 exact[i, j] = exact[j, i] = entries[index]
@@ -77,32 +74,26 @@ def _semidefinite_solution(system: list[list[int]], size: int) -> fmpq_mat | Non
     return None
 
 
-def sum_of_squares(law: SmallLaw, pair: Subset) -> dict[str, Any] | None:
+def sum_of_squares(law: Table, pair: Subset) -> dict[str, Any] | None:
     """Monomials m and an exactly PSD matrix Q with Δ_ij = mᵀQm, or None if none was found."""
     terms = difference_polynomial(law, pair)
     basis = sorted({monomial[::2] for monomial in terms if monomial[::2] == monomial[1::2]})
     if not terms:
         return {"pair": pair, "monomials": [], "gram": []}
-    if (
-        not 0 < len(basis) <= MAX_MONOMIALS
-        or max(map(abs, terms.values())) > 10**30
-        or not len(face := _face(terms, basis, law.n))
-    ):
+    if not 0 < len(basis) <= MAX_MONOMIALS or max(map(abs, terms.values())) > 10**30:
+        return None
+    face = _face(terms, basis, law.n)
+    if not len(face):
         return None
     upper = np.triu_indices(len(face))
+    multiplicity = np.where(upper[0] == upper[1], 1, 2)
     equations: dict[Subset, Any] = defaultdict(int, {monomial: np.zeros(len(upper[0]), object) for monomial in terms})
     for (a, first), (b, second) in product(enumerate(basis), repeat=2):
-        equations[tuple(sorted(first + second))] += np.outer(face[:, a], face[:, b])[upper] * np.where(
-            upper[0] == upper[1], 1, 2
-        )
-    inner = _semidefinite_solution(
-        [[*row.tolist(), terms.get(monomial, 0)] for monomial, row in equations.items()], len(face)
-    )
+        equations[tuple(sorted(first + second))] += np.outer(face[:, a], face[:, b])[upper] * multiplicity
+    system = [[*row.tolist(), terms.get(monomial, 0)] for monomial, row in equations.items()]
+    inner = _semidefinite_solution(system, len(face))
     if inner is None:
         return None
     gram = fmpq_mat(face.T.tolist()) * inner * fmpq_mat(face.tolist())
-    return {
-        "pair": pair,
-        "monomials": basis,
-        "gram": [[Fraction(int(x.p), int(x.q)) for x in row] for row in gram.tolist()],
-    }
+    rows = [[Fraction(int(x.p), int(x.q)) for x in row] for row in gram.tolist()]
+    return {"pair": pair, "monomials": basis, "gram": rows}

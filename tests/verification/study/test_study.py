@@ -83,7 +83,7 @@ def test_the_boxes_prove_what_is_true_and_refute_what_is_false(instance):
         assert entropy_ratio(law, tilt) < c
 
 
-def test_where_the_slides_need_care():
+def test_where_the_talk_needs_care():
     uneven = iw.study(iw.Table({(0,): 32, (1,): 17, (2,): 17, (3,): 17, (4,): 17}))
     assert uneven.complement_constant.upper == pytest.approx(6.1152, abs=1e-4)
     assert (
@@ -204,7 +204,7 @@ def test_degenerate_cases_report_and_plot(name):
 
 
 @pytest.mark.parametrize("claim", ["slides-bound", "slides-step-2", "every-link"])
-def test_the_slides_as_written_are_refuted_unaided(claim):
+def test_the_talks_claims_as_written_are_refuted_unaided(claim):
     result = iw.falsify(claim, iw.families.tables(8), rng=0)
     assert result.verdict == "refuted"
     assert result.instance.n <= (8 if claim == "every-link" else 6)

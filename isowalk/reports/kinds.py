@@ -1,0 +1,89 @@
+"""What the top layer knows of each kind of instance: its picture, and the labels of its elements.
+
+A picture is a function that draws on matplotlib axes, with a row in `PICTURES`. Commands import this file, so it must
+not import matplotlib.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..instances import DPP, KDPP, Array, Instance, SpanningTrees
+from ..instances.errors import as_plain_text
+from ..instances.graphs import label_to_json
+
+INK = "#24425e"
+ACCENT = "#c8442f"
+MUTED = "#a9b6c2"
+WHITE_BOX = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+MAX_LABELLED = 30
+
+
+def plain_label(value: object, limit: int = 34) -> str:
+    """Plain text for matplotlib, which would read dollar signs as mathematics."""
+    text = as_plain_text(str(value)).replace("\n", " ")
+    return (text if len(text) <= limit else text[: limit - 1] + "…").replace("$", r"\$")
+
+
+def _graph(axes: Any, instance: SpanningTrees, marked: Sequence[int]) -> None:
+    import networkx as nx
+
+    skeleton = nx.empty_graph(instance.k + 1)
+    skeleton.add_edges_from(instance.edges.tolist())
+    places = np.array(list(nx.kamada_kawai_layout(skeleton).values())) if instance.k else np.zeros((1, 2))
+    is_small = instance.n <= MAX_LABELLED
+    seen = Counter[int]()
+    along = np.linspace(0, 1, 25)[:, None]
+    for element, (u, v) in enumerate(instance.edges):
+        seen[instance.bundles[element]] += 1
+        nth = seen[instance.bundles[element]]
+        a, b = places[sorted((u, v))]
+        if u == v:
+            curve = a + 0.14 * nth * np.hstack([np.sin(2 * np.pi * along), 1 - np.cos(2 * np.pi * along)])
+        else:  # parallel edges bow out to either side
+            curve = a + along * (b - a) + along * (1 - along) * (b - a)[::-1] * [1, -1] * 0.5 * (nth // 2) * (-1) ** nth
+        is_marked = element in marked
+        axes.plot(*curve.T, color=ACCENT if is_marked else MUTED, linewidth=3 if is_marked else 1.5, zorder=1)
+        if is_small and set(instance.weights) != {1}:
+            axes.text(*curve[10], f"{instance.weights[element]:.3g}", ha="center", va="center", size=8, bbox=WHITE_BOX)
+    axes.scatter(*places.T, s=380 if is_small else 12, color="white", edgecolors=INK, zorder=2)
+    for place, name in zip(places, instance.vertices if is_small else (), strict=False):
+        axes.text(*place, plain_label(name, 14), ha="center", va="center", size=9, zorder=4)
+    axes.margins(0.15)
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.set_axis_off()
+
+
+def _matrix(axes: Any, matrix: Array, title: str, marked: Sequence[int]) -> None:
+    if not matrix.size:
+        return
+    axes.imshow(matrix / (abs(matrix).max() or 1), cmap="PuOr", vmin=-2, vmax=2)
+    axes.set_title(title, size=10)
+    if len(matrix) <= 10:
+        for (i, j), value in np.ndenumerate(matrix):
+            axes.text(j, i, f"{value:.3g}", ha="center", va="center", size=9 if len(matrix) < 7 else 6)
+        axes.set(xticks=range(len(matrix)), yticks=range(len(matrix)))
+        for element in marked:
+            for labels in (axes.get_xticklabels(), axes.get_yticklabels()):
+                labels[element].set(color=ACCENT, weight="bold")
+
+
+PICTURES: dict[type[Instance], Callable[[Any, Any, Sequence[int]], None]] = {
+    SpanningTrees: _graph,
+    KDPP: lambda axes, kdpp, marked: _matrix(axes, kdpp.kernel.matrix, f"L, k = {kdpp.k}", marked),
+    DPP: lambda axes, dpp, marked: _matrix(axes, dpp.kernel.matrix, "K" if dpp.is_marginal else "L", marked),
+}
+
+
+def draw(axes: Any, instance: Instance, marked: Sequence[int]) -> None:
+    """Draw the instance with these elements marked. A kind with no picture leaves the axes empty."""
+    for kind, picture in PICTURES.items():
+        if isinstance(instance, kind):
+            picture(axes, instance, marked)
+
+
+def element_labels(instance: Instance) -> list[Any] | None:
+    """For a graph, each element's pair of vertex labels."""
+    return [label_to_json(pair) for pair in instance.labelled_edges] if isinstance(instance, SpanningTrees) else None
