@@ -7,7 +7,8 @@ from pathlib import Path
 
 from .instances import InputError
 
-STDOUT, STDERR = 1, 2
+STDOUT = 1
+STDERR = 2
 MAX_LINKS = 40  # as in Linux; it ends a circle of links
 
 

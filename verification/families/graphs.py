@@ -1,16 +1,15 @@
 """Families of graphs."""
 
 import math
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
 from itertools import combinations, cycle, pairwise
 from typing import Any
 
 from hypothesis import strategies as st
 
-from ...instances import Instance, SpanningTrees
+from ...instances import SpanningTrees
 from ...instances.errors import whole_number
-from .recipe import Choices, Recipe, family
+from .recipe import Choices, family
 
 Edges = list[tuple[int, int]]
 WEIGHTS = (1, 2, 3, 4, 5, 8, 0.5, 0.25, 16)
@@ -53,7 +52,8 @@ BOWTIE = [*complete(3), *complete(3, 2)]
 
 
 def shapes(most: int) -> list[Edges]:
-    side, clique = math.isqrt(most // 2) + 1, (1 + math.isqrt(1 + 8 * most)) // 2
+    side = math.isqrt(most // 2) + 1
+    clique = (1 + math.isqrt(1 + 8 * most)) // 2
     half = (1 + math.isqrt(max(4 * most - 7, 1))) // 2
     return [
         DIAMOND,
@@ -81,7 +81,7 @@ def shapes(most: int) -> list[Edges]:
     ]
 
 
-def _size(edges: Edges) -> int:
+def vertex_count(edges: Edges) -> int:
     return max(map(max, edges), default=0) + 1
 
 
@@ -94,7 +94,35 @@ def trees(
     *,
     zero_weights: bool = False,
 ) -> st.SearchStrategy[SpanningTrees]:
-    """Connected graphs of at most `max_elements` edges, on the vertices 0..|V|-1 inserted in any order."""
+    """The spanning trees of connected graphs, on the vertices 0..|V|-1 inserted in any order.
+
+    Parameters
+    ----------
+    weighted : bool
+        Whether edges may have weights other than 1.
+    parallel_edges : bool
+        Whether two edges may have the same ends.
+    self_loops : bool
+        Whether an edge may join a vertex to itself.
+    extreme_weights : bool
+        Whether weights may be huge, tiny, or hundreds of orders of magnitude apart.
+    max_elements : int
+        The most edges that a member has.
+    zero_weights : bool
+        Whether an edge may have weight 0.
+
+    Returns
+    -------
+    hypothesis.strategies.SearchStrategy
+        A strategy of `SpanningTrees`, for `verify`, `falsify` or your own `@given`.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> family = iw.families.trees(weighted=False, max_elements=6)
+    >>> iw.falsify(lambda each: (16, iw.exact(each).total), family, examples=10, rng=0).verdict
+    'survived'
+    """
     most = whole_number("max_elements", max_elements)
 
     def admits(instance: SpanningTrees) -> bool:
@@ -107,34 +135,25 @@ def trees(
             and (self_loops or not (instance.edges[:, 0] == instance.edges[:, 1]).any())
         )
 
-    @cache
-    def named() -> list[Instance]:
+    def candidates() -> Iterator[SpanningTrees]:
         cases: list[tuple[Edges, Sequence[float]]] = []
         if extreme_weights:
             cases += [(ring(3), [w * scale for w in (1, 2, 4)]) for scale in SCALES[1:3]]
-            cases += [
-                (ring(4), [2.0**-53, 1, 1, 2.0**-53]),
-                ([*BOWTIE[:3], *complete(3, 3), (0, 3), (1, 4)], [1] * 6 + [2.0**-40] * 2),
-            ]
+            cases.append((ring(4), [2.0**-53, 1, 1, 2.0**-53]))
+            cases.append(([*BOWTIE[:3], *complete(3, 3), (0, 3), (1, 4)], [1] * 6 + [2.0**-40] * 2))
         if self_loops:
             cases += [([(0, 1), (0, 0)], [1]), ([*ring(3), (1, 1)], [1]), ([(0, 0)], [1])]
         if parallel_edges:
-            cases += [
-                ([*ring(3), (0, 1)], [1]),
-                ([(0, 1)] * 2, [1, 2]),
-                (path(3) * 3, [1]),
-                ([*ring(3), (0, 1)], [1, 2, 1, 3]),
-            ]
+            doubled = [*ring(3), (0, 1)]
+            cases += [(doubled, [1]), ([(0, 1)] * 2, [1, 2]), (path(3) * 3, [1]), (doubled, [1, 2, 1, 3])]
         if zero_weights:
             cases += [(ring(3), [1, 1, 0]), (DIAMOND, [0, 1, 1, 1, 1])]
         for shape in shapes(most):
             cases += [(shape, [1]), (shape, [1, 2, 4, 3, 1, 8, 0.5])]
-        instances = []
         for index, (edges, pattern) in enumerate(cases):
-            order = list(range(_size(edges)))
+            order = list(range(vertex_count(edges)))
             weights = [weight for weight, _ in zip(cycle(pattern), edges)]
-            instances.append(as_trees(edges, weights, order[1::2] + order[::2] if index % 3 == 2 else order))
-        return list(dict.fromkeys(instance for instance in instances if admits(instance)))
+            yield as_trees(edges, weights, order[1::2] + order[::2] if index % 3 == 2 else order)
 
     def build(choices: Choices, limit: int) -> SpanningTrees:
         size = choices.between(min(3, limit + 1), min(limit * 2 // 3 + 1, limit + 1) if limit > 3 else limit + 1)
@@ -149,7 +168,8 @@ def trees(
         palette = choices.pick([(1,), (1, 2), WEIGHTS, WEIGHTS, (1, 16)]) if weighted or extreme_weights else (1,)
         weights = [choices.pick(palette) for _ in edges]
         if extreme_weights:
-            scale, spreads = choices.pick(SCALES), choices.pick([(1,), SPREADS[:2], SPREADS])
+            scale = choices.pick(SCALES)
+            spreads = choices.pick([(1,), SPREADS[:2], SPREADS])
             weights = [weight * scale * choices.pick(spreads) for weight in weights]
         if zero_weights:
             weights[size - 1 :] = [weight * choices.pick((1, 1, 0)) for weight in weights[size - 1 :]]
@@ -157,4 +177,4 @@ def trees(
         order = choices.shuffled(range(size)) if choices.between(0, 1) else range(size)
         return as_trees([(names[u], names[v]) for u, v in edges], weights, order)
 
-    return family(Recipe("trees", named, admits, build, most))
+    return family("trees", lambda: filter(admits, candidates()), admits, build, most)

@@ -1,20 +1,30 @@
 """Families of kernels. Entries are small integers or dyadic fractions, but for projections, which cannot be."""
 
 from fractions import Fraction
-from functools import cache
 from typing import Any
 
 import numpy as np
 from flint import fmpq_mat, fmpz_mat
 from hypothesis import strategies as st
+from scipy.linalg import block_diag
 
 from ...instances import DPP, KDPP, Array, Instance
 from ...instances.errors import whole_number
 from . import graphs
-from .recipe import Choices, Recipe, family
+from .recipe import Choices, family
 
 ENTRIES = (0, 1, -1, 2, 1, -2, 3)
 LARGEST_K = 12  # keeps the exact law of a large member quick
+SMALL_SPANS = [
+    [[1], [1]],
+    [[1, 0], [1, 0], [0, 1], [0, 1]],
+    [[1, 0], [1, 1], [0, 2], [1, -1]],
+    [[1, 1], [1, -1], [1, 1], [1, -1]],
+    [[1], [2], [2]],
+    [[1, 0], [0, 0], [0, 1]],
+    [[1, 0], [0, 1]],
+    [[1]],
+]
 
 
 def rank(matrix: Array) -> int:
@@ -30,42 +40,37 @@ def gram(rows: Any) -> Array:
     return rows @ rows.T
 
 
-def blocks(first: Array, second: Array) -> Array:
-    return np.block([[first, np.zeros((len(first), len(second)))], [np.zeros((len(second), len(first))), second]])
-
-
 def incidence(edges: graphs.Edges) -> Array:
-    rows = np.zeros((len(edges), max(map(max, edges)) + 1), np.int64)
+    rows = np.zeros((len(edges), graphs.vertex_count(edges)), np.int64)
     for edge, (u, v) in enumerate(edges):
-        rows[edge, u], rows[edge, v] = 1, -1
+        rows[edge, [u, v]] = 1, -1
     return rows
 
 
 def _named_kernels(most: int) -> list[Array]:
-    ones, uneven = np.ones, np.diag(1.0 + np.arange(most) % 5)
     kernels = [
         band(5),
-        ones((2, 2)),
+        np.ones((2, 2)),
         band(3),
         gram([[1, 0], [1, 1], [0, 2], [1, -1]]),
         np.diag([1.0, 2, 3]),
-        np.eye(4) + ones((4, 4)),
+        np.eye(4) + np.ones((4, 4)),
         gram(incidence(graphs.BOWTIE)),
         band(4),
-        blocks(band(2), 4 * band(3)),
+        block_diag(band(2), 4 * band(3)),
         gram([[1, 0, 0], [1, 0, 0], [1, 2, 0], [0, 1, 1], [2, 0, 1]]),
         band(most),
-        uneven + ones((most, most)),
-        4 * np.eye(4) - ones((4, 4)),
+        np.diag(1.0 + np.arange(most) % 5) + np.ones((most, most)),
+        4 * np.eye(4) - np.ones((4, 4)),
         np.diag([2.0, 0, 1]),
         np.eye(4),
         band(2),
         16 * band(4),
         band(4) / 16,
-        gram(np.tril(ones((5, 5)))),
+        gram(np.tril(np.ones((5, 5)))),
         gram([[1, 0], [8, 1], [8, -1], [0, 1]]),
-        ones((1, 1)),
-        ones((3, 3)),
+        np.ones((1, 1)),
+        np.ones((3, 3)),
     ]
     return [kernel for kernel in kernels if len(kernel) <= most]
 
@@ -81,7 +86,8 @@ def _kernel(choices: Choices, most: int) -> Array:
             matrix = gram(np.triu(np.tril(choices.matrix(size, size, (1, -1, 2))), -choices.between(1, 2)))
         case 4:
             cut = choices.between(0, size)
-            matrix = blocks(*(gram(choices.matrix(part, choices.between(1, 3), ENTRIES)) for part in (cut, size - cut)))
+            parts = (choices.matrix(part, choices.between(1, 3), ENTRIES) for part in (cut, size - cut))
+            matrix = block_diag(*map(gram, parts))
         case 5:
             rows = choices.matrix(size, choices.between(1, 4), ENTRIES)
             matrix = gram(rows[[choices.between(0, size - 1) for _ in range(size)]])
@@ -92,33 +98,70 @@ def _kernel(choices: Choices, most: int) -> Array:
 
 
 def kdpps(max_elements: int = 8) -> st.SearchStrategy[KDPP]:
-    """k-DPPs: Gram, banded, block and low-rank kernels, repeated eigenvalues, and k from 0 to the rank."""
+    """k-DPPs with Gram, banded, block and low-rank kernels, repeated eigenvalues, and k from 0 to the rank.
+
+    Parameters
+    ----------
+    max_elements : int
+        The most elements that a member has.
+
+    Returns
+    -------
+    hypothesis.strategies.SearchStrategy
+        A strategy of `KDPP`, for `verify`, `falsify` or your own `@given`.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> family = iw.families.kdpps(4)
+    >>> iw.falsify(lambda each: each.k < each.n, family, examples=10, rng=0).verdict
+    'refuted'
+    """
     most = whole_number("max_elements", max_elements, 1)
 
-    @cache
     def named() -> list[Instance]:
         kernels = [(kernel, min(rank(kernel), LARGEST_K)) for kernel in _named_kernels(most)]
         sized = [(kernel, min(top, max(len(kernel) // 2, 2))) for kernel, top in kernels]
         sized += [(kernel, k) for kernel, top in kernels[:9] for k in (top, 1, min(3, top))] + [(kernels[0][0], 0)]
-        return list(dict.fromkeys(KDPP(kernel, k) for kernel, k in sized))
+        return [KDPP(kernel, k) for kernel, k in sized]
 
     def build(choices: Choices, limit: int) -> KDPP:
         kernel = _kernel(choices, limit)
         top = min(rank(kernel), LARGEST_K)
         return KDPP(kernel, choices.between(min(1, top), top))
 
-    return family(Recipe("kdpps", named, lambda instance: instance.n <= most and instance.L.any(), build, most))
+    return family("kdpps", named, lambda instance: instance.n <= most and instance.L.any(), build, most)
 
 
 def dpps(max_elements: int = 7) -> st.SearchStrategy[DPP]:
-    """DPPs of any size, given by L, with the kernels of `kdpps`."""
+    """DPPs whose draws vary in size, given by the kernels L of `kdpps`.
+
+    Parameters
+    ----------
+    max_elements : int
+        The most elements that a member has.
+
+    Returns
+    -------
+    hypothesis.strategies.SearchStrategy
+        A strategy of `DPP`, for `verify`, `falsify` or your own `@given`.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> family = iw.families.dpps(4)
+    >>> iw.falsify(lambda each: (iw.exact(each).total, 1), family, examples=10, rng=0).verdict
+    'survived'
+    """
     most = whole_number("max_elements", max_elements, 1)
-    named = cache(lambda: list(dict.fromkeys(map(DPP, _named_kernels(most)))))
 
     def build(choices: Choices, limit: int) -> DPP:
         return DPP(_kernel(choices, limit))
 
-    return family(Recipe("dpps", named, lambda instance: instance.n <= most and instance.L.any(), build, most))
+    def admits(instance: DPP) -> bool:
+        return instance.n <= most and not instance.is_marginal and bool(instance.L.any())
+
+    return family("dpps", lambda: map(DPP, _named_kernels(most)), admits, build, most)
 
 
 def projection_onto(columns: Any) -> DPP:
@@ -134,49 +177,47 @@ def _relabelled(choices: Choices, rows: Array) -> Array:
 
 
 def projection_dpps(max_elements: int = 8) -> st.SearchStrategy[DPP]:
-    """DPPs whose marginal kernel is a projection, those of graphs among them. `.K` rounds exact fractions."""
+    """DPPs whose marginal kernel is a projection, those of graphs among them. `.K` rounds exact fractions.
+
+    Parameters
+    ----------
+    max_elements : int
+        The most elements that a member has.
+
+    Returns
+    -------
+    hypothesis.strategies.SearchStrategy
+        A strategy of `DPP`, for `verify`, `falsify` or your own `@given`.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> family = iw.families.projection_dpps(4)
+    >>> iw.falsify(lambda each: sum(iw.exact(each).marginals).is_integer, family, examples=10, rng=0).verdict
+    'survived'
+    """
     most = whole_number("max_elements", max_elements, 1)
 
-    @cache
     def named() -> list[Instance]:
-        shapes = [
-            graphs.BOWTIE,
-            graphs.DIAMOND,
-            graphs.ring(3),
-            graphs.complete(4),
-            graphs.wheel(max(most // 2, 3)),
-        ]
-        spans: list[Any] = [
-            *map(incidence, shapes),
-            [[1], [1]],
-            [[1, 0], [1, 0], [0, 1], [0, 1]],
-            [[1, 0], [1, 1], [0, 2], [1, -1]],
-        ]
-        spans += [
-            [[1, 1], [1, -1], [1, 1], [1, -1]],
-            [[1], [2], [2]],
-            [[1, 0], [0, 0], [0, 1]],
-            [[1, 0], [0, 1]],
-            [[1]],
-        ]
+        shapes = [graphs.BOWTIE, graphs.DIAMOND, graphs.ring(3), graphs.complete(4), graphs.wheel(max(most // 2, 3))]
+        spans: list[Any] = [*map(incidence, shapes), *SMALL_SPANS]
         # Whether a zero comes out of LAPACK as 0 or as 1e-17 turns on the order of the elements and on their signs.
         choices = Choices.seeded(0)
         spans[2:2] = [_relabelled(choices, incidence(graphs.BOWTIE)) for _ in range(12)]
-        return list(dict.fromkeys(projection_onto(span) for span in spans if len(span) <= most))
+        return [projection_onto(span) for span in spans if len(span) <= most]
 
     def build(choices: Choices, limit: int) -> DPP:
-        if (shapes := [shape for shape in graphs.shapes(limit) if 2 < len(shape) <= limit]) and choices.between(
-            0, 2
-        ) == 2:
+        shapes = [shape for shape in graphs.shapes(limit) if 2 < len(shape) <= limit]
+        if shapes and choices.between(0, 2) == 2:
             return projection_onto(_relabelled(choices, incidence(choices.pick(shapes))))
         size = choices.between(min(2, limit), limit)
-        columns = choices.matrix(
-            size, choices.between(1, min(max(size - 1, 1), LARGEST_K)), choices.pick([ENTRIES, (0, 0, 1, -1)])
-        )
-        columns[0, 0] |= not columns.any()
+        dimension = choices.between(1, min(max(size - 1, 1), LARGEST_K))
+        columns = choices.matrix(size, dimension, choices.pick([ENTRIES, (0, 0, 1, -1)]))
+        if not columns.any():
+            columns[0, 0] = 1
         return projection_onto(columns)
 
     def admits(instance: DPP) -> bool:
-        return instance.n <= most and bool(instance.K.any())
+        return instance.n <= most and instance.is_marginal and bool(instance.K.any())
 
-    return family(Recipe("projection_dpps", named, admits, build, most))
+    return family("projection_dpps", named, admits, build, most)

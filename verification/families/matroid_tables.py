@@ -1,8 +1,8 @@
 """Families of matroids and of strongly Rayleigh tables."""
 
 import math
-from functools import cache
 from itertools import combinations, product
+from typing import Any
 
 from hypothesis import strategies as st
 
@@ -10,7 +10,7 @@ from ...instances import KDPP, Bases, Instance, Table
 from ...instances.errors import whole_number
 from ...reference import exact
 from . import graphs, kernels
-from .recipe import Choices, Recipe, family
+from .recipe import Choices, family
 
 FANO = [[number >> bit & 1 for number in range(1, 8)] for bit in range(3)]
 S8 = [list(map(int, row)) for row in ("10000111", "01001011", "00101101", "00011111")]
@@ -44,10 +44,29 @@ def _field(choices: Choices, size: int) -> list[int]:
 
 
 def matroids(max_elements: int = 8, *, weighted: bool = False) -> st.SearchStrategy[Bases | Table]:
-    """Linear matroids over GF(2), GF(3) and the rationals; if `weighted`, as tables with a weight an element."""
+    """Linear matroids over GF(2), GF(3) and the rationals.
+
+    Parameters
+    ----------
+    max_elements : int
+        The most elements that a member has. Generated ones have at most 12.
+    weighted : bool
+        Whether each element has a weight, and each basis the product of its elements' weights.
+
+    Returns
+    -------
+    hypothesis.strategies.SearchStrategy
+        A strategy of `Bases`, or if `weighted` of `Table`, for `verify`, `falsify` or your own `@given`.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> family = iw.families.matroids(7)
+    >>> iw.falsify(lambda each: each.k < 3, family, examples=10, rng=0).verdict
+    'refuted'
+    """
     most = whole_number("max_elements", max_elements, 1)
 
-    @cache
     def named() -> list[Instance]:
         cases = [Bases(FANO), Bases(S8), Bases(FANO, 3), Bases([[1, 0, 1, 1], [0, 1, 1, 2]], 3), Bases([[1]])]
         cases += [Bases(kernels.incidence(graphs.DIAMOND).T, None), Bases([[1, 1, 0, 0, 0], [0, 0, 1, 1, 0]])]
@@ -55,34 +74,45 @@ def matroids(max_elements: int = 8, *, weighted: bool = False) -> st.SearchStrat
         return [tilted(case, [1] * case.n, strongly_rayleigh=False) if weighted else case for case in small]
 
     def build(choices: Choices, limit: int) -> Instance:
-        size, field = choices.between(min(2, limit), min(limit, LARGEST_TABLE)), choices.pick((2, 3, None))
-        matroid = Bases(
-            choices.matrix(choices.between(1, max(size - 1, 1)), size, (1, 0) if field == 2 else (1, 0, -1)),
-            field,
-        )
+        size = choices.between(min(2, limit), min(limit, LARGEST_TABLE))
+        field = choices.pick((2, 3, None))
+        rows = choices.between(1, max(size - 1, 1))
+        matroid = Bases(choices.matrix(rows, size, (1, 0) if field == 2 else (1, 0, -1)), field)
         return tilted(matroid, _field(choices, size), strongly_rayleigh=False) if weighted else matroid
 
-    def admits(instance: Instance) -> bool:
-        return instance.n <= most and (not isinstance(instance, Table) or instance.is_log_concave)
+    def admits(instance: Any) -> bool:
+        return instance.n <= most and (not weighted or instance.is_log_concave)
 
-    return family(Recipe("matroids", named, admits, build, min(most, LARGEST_TABLE)))
+    return family("matroids", named, admits, build, min(most, LARGEST_TABLE))
 
 
 def tables(max_elements: int = 7) -> st.SearchStrategy[Table]:
-    """Strongly Rayleigh tables: uniform and partition matroids, Vámos, and the laws of integer vectors, with
-    element weights.
+    """Strongly Rayleigh tables: uniform and partition matroids, Vámos and the laws of integer vectors, weighted.
+
+    Parameters
+    ----------
+    max_elements : int
+        The most elements that a member has. Generated ones have at most 12.
+
+    Returns
+    -------
+    hypothesis.strategies.SearchStrategy
+        A strategy of `Table`, for `verify`, `falsify` or your own `@given`.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> family = iw.families.tables(5)
+    >>> iw.falsify(lambda each: each.is_log_concave, family, examples=10, rng=0).verdict
+    'survived'
     """
     most = whole_number("max_elements", max_elements, 1)
 
-    @cache
     def named() -> list[Instance]:
-        borderline = Table(
-            {pair: 4 if pair == (0, 1) else 1 for pair in combinations(range(4), 2)}, strongly_rayleigh=True
-        )
+        borderline = Table(dict.fromkeys(combinations(range(4), 2), 1) | {(0, 1): 4}, strongly_rayleigh=True)
         cases = [uniform(2, 4), borderline, uniform(2, 5), vamos(), uniform(1, 3), uniform(1, 1), uniform(0, 2)]
-        cases += [
-            partition(parts, size) for parts in (2, 3) for size in range(2, min(most, LARGEST_TABLE) // parts + 1)
-        ]
+        largest = min(most, LARGEST_TABLE)
+        cases += [partition(parts, size) for parts in (2, 3) for size in range(2, largest // parts + 1)]
         return [case for case in [*cases, Table({(0,): 1, (2,): 3}, 4, strongly_rayleigh=True)] if case.n <= most]
 
     def build(choices: Choices, limit: int) -> Table:
@@ -96,4 +126,4 @@ def tables(max_elements: int = 7) -> st.SearchStrategy[Table]:
     def admits(instance: Table) -> bool:
         return instance.n <= most and instance.strongly_rayleigh
 
-    return family(Recipe("tables", named, admits, build, min(most, LARGEST_TABLE)))
+    return family("tables", named, admits, build, min(most, LARGEST_TABLE))

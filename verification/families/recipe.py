@@ -1,10 +1,11 @@
 """A family as a Hypothesis strategy, and the way back from a strategy to a list of instances."""
 
 import pkgutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import Any
 from unittest import mock
@@ -50,6 +51,9 @@ class Choices:
         return np.array([self.pick(entries) for _ in range(rows * columns)], np.int64).reshape(rows, columns)
 
 
+Build = Callable[[Choices, int], Instance]  # a random member with at most that many elements
+
+
 @dataclass(frozen=True)
 class Recipe:
     """What the harness knows about a built-in family beyond its strategy."""
@@ -57,16 +61,12 @@ class Recipe:
     name: str
     named: Callable[[], Sequence[Instance]]  # hard cases, the most telling first
     admits: Callable[[Any], bool]  # whether a shrunk instance is still a member
-    build: Callable[[Choices, int], Instance]  # a random member with at most that many elements
+    build: Build
     max_elements: int
 
     def holds(self, instance: Instance) -> bool:
         """As `admits`, for an instance of any type."""
-        example = self.named()[0]
-        is_alike = type(instance) is type(example) and getattr(instance, "is_marginal", 0) == getattr(
-            example, "is_marginal", 0
-        )
-        return is_alike and bool(self.admits(instance))
+        return type(instance) is type(self.named()[0]) and bool(self.admits(instance))
 
     def generated(self, entropy: int, tries: int) -> Iterator[Instance]:
         """Members from our own choices, since those of Hypothesis change from one version to the next."""
@@ -80,8 +80,11 @@ class Recipe:
                 yield instance
 
 
-def family(recipe: Recipe) -> st.SearchStrategy[Any]:
-    build, max_elements = recipe.build, recipe.max_elements
+def family(
+    name: str, named: Callable[[], Iterable[Instance]], admits: Callable[[Any], bool], build: Build, max_elements: int
+) -> st.SearchStrategy[Any]:
+    """The strategy for the `Recipe` with these fields. Its named cases are made on first use, without repeats."""
+    recipe = Recipe(name, cache(lambda: list(dict.fromkeys(named()))), admits, build, max_elements)
 
     @st.composite
     def members(draw: st.DrawFn) -> Instance:

@@ -39,11 +39,10 @@ def ground_set_size(case: Case) -> float:
 def near_isotropy(case: Case) -> float:
     shares = []
     for each in case.transformations:
-        K, largest = sum(each.overestimates), max(each.marginals)
-        require(
-            largest <= K / case.instance.n < 2 * K / each.size,
-            f"a copy has marginal {largest}, with K = {K} and copies {each.copies}",
-        )
+        K = sum(each.overestimates)
+        largest = max(each.marginals)
+        message = f"a copy has marginal {largest}, with K = {K} and copies {each.copies}"
+        require(largest <= K / case.instance.n < 2 * K / each.size, message)
         if case.law.table_size() <= MAX_STATES and each.table_size() <= MAX_LIFTED:
             require(exact(each.distribution).marginals == each.marginals, "a copy's marginal is not p/t")
         shares.append(float(largest * each.size / (2 * K)))
@@ -56,19 +55,17 @@ def strongly_rayleigh(case: Case) -> None:
     for each in case.small_transformations(MAX_LIFTED):
         applies((each.table_size() * (case.instance.k or 0) + each.size) * each.size <= MAX_POLYNOMIAL_WORK)
         ring = fmpq_mpoly_ctx.get(("z", each.size), "lex")
-        z, one = ring.gens(), ring.constant(1)
+        one = ring.constant(1)
         means = [0 * one for _ in each.copies]
         for copy, owner in enumerate(each.owners):
-            means[owner] += z[copy] / each.copies[owner]
+            means[owner] += ring.gen(copy) / each.copies[owner]
         substituted = sum(math.prod((means[e] for e in S), start=one * fmpq(w, total)) for S, w in case.weights.items())
         lifted = {
             tuple(np.bincount(np.array(S, int), minlength=each.size).tolist()): fmpq(w.numerator, w.denominator)
             for S, w in each.distribution.weights.items()
         }
-        require(
-            ring.from_dict(lifted) == substituted,
-            f"with copies {each.copies}, the generating polynomial is not the substitution",
-        )
+        message = f"with copies {each.copies}, the generating polynomial is not the substitution"
+        require(ring.from_dict(lifted) == substituted, message)
 
 
 def _affordable_chain_rules(law: ExactLaw) -> int:
@@ -91,7 +88,8 @@ def _chances_with(weights: dict[Subset, int], given: Subset, n: int) -> list[Rat
 
 
 def exact_routes(case: Case) -> None:
-    law, n = case.law, case.instance.n
+    law = case.law
+    n = case.instance.n
     chain_rules = _affordable_chain_rules(law)
     if law.table_size() > 20_000:  # no enumeration, but two routes remain
         applies(chain_rules)
@@ -99,8 +97,10 @@ def exact_routes(case: Case) -> None:
         require(math.prod(law.chain_rule(draw)) == law.probability(draw) > 0, f"the chain rule is off for {draw}")
         require(case.instance.k in (None, sum(law.marginals)), "the marginals do not sum to k")
         return
-    weights, rng = law.integer_weights(), np.random.default_rng([case.seed, n])
-    total, sets = sum(weights.values()), list(weights)
+    weights = law.integer_weights()
+    rng = np.random.default_rng([case.seed, n])
+    total = sum(weights.values())
+    sets = list(weights)
     require(list(law.marginals) == _chances_with(weights, (), n), "the marginals differ from enumeration")
     for tried, index in enumerate(rng.choice(len(sets), min(3, len(sets)), replace=False)):
         subset = sets[index]
@@ -110,10 +110,8 @@ def exact_routes(case: Case) -> None:
             require(math.prod(law.chain_rule(subset)) == right, f"the chain rule for {subset} differs from enumeration")
     chosen = sorted(rng.permutation(n)[:3].tolist())
     for subset in filter(None, (*combinations(chosen, 2), tuple(chosen))):
-        require(
-            law.inclusion(subset) == _chances_with(weights, subset[1:], n)[subset[0]],
-            f"the inclusion probability of {subset} differs from enumeration",
-        )
+        right = _chances_with(weights, subset[1:], n)[subset[0]]
+        require(law.inclusion(subset) == right, f"the inclusion probability of {subset} differs from enumeration")
     for first in chosen[:1]:
         numerators, denominator = law.pair_ratios(first)
         pairs = [rational(fmpq(numerator, denominator)) for numerator in numerators]
@@ -122,19 +120,19 @@ def exact_routes(case: Case) -> None:
 
 
 def reversibility(case: Case) -> None:
-    moves, weights = case.walk.moves, case.weights
+    moves = case.walk.moves
+    weights = case.weights
     for state, row in moves.items():
         require(sum(row.values()) == 1, f"the moves from {state} do not sum to 1")
         for target, chance in row.items():
-            require(
-                weights[state] * chance == weights[target] * moves[target][state],
-                f"detailed balance fails between {state} and {target}",
-            )
+            flow_back = weights[target] * moves[target][state]
+            require(weights[state] * chance == flow_back, f"detailed balance fails between {state} and {target}")
 
 
 def complement_walk(case: Case) -> None:
     """On U, the down-up walk on complements, held back with probability k/|U| and merged, is our walk."""
-    each, k = case.small_transformations(MAX_STATES)[0], case.instance.k or 0
+    each = case.small_transformations(MAX_STATES)[0]
+    k = case.instance.k or 0
     applies(each.size > k)
 
     def complement(copies: Subset) -> Subset:
