@@ -113,9 +113,8 @@ def _entry(name: str, value: Any, *, is_called: bool) -> Iterator[str]:
             yield "\n".join(map(_list_item, doc[title]))
     yield "\n".join(doc["Notes"])
     if inspect.isclass(value):
-        members = [
-            line for member in _members(value) if member not in documented(value) for line in _member(value, member)
-        ]
+        listed = {entry.name for entry in doc["Attributes"]}
+        members = [line for member in _members(value) if member not in listed for line in _member(value, member)]
         if members:
             yield "**Methods and properties**"
             yield "\n".join(members)

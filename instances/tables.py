@@ -137,7 +137,7 @@ class Table(Instance):
 
     @cached_property
     def is_log_concave(self) -> bool:
-        """Whether the generating polynomial is, decided exactly. Matroids and strongly Rayleigh laws are.
+        """Whether the generating polynomial is log-concave, decided exactly. Matroids and strongly Rayleigh laws are.
 
         That holds just when the support is a matroid and every quadratic derivative has one positive
         eigenvalue (Brändén and Huh, "Lorentzian polynomials").

@@ -83,6 +83,13 @@ def print_json(data: Any) -> None:
     print(json.dumps(data, allow_nan=False))
 
 
+def print_result(result: Any, as_json: bool) -> None:
+    if as_json:
+        print_json(result.to_json())
+    else:
+        print(result)
+
+
 def print_listing(entries: dict[str, str], title: str, as_json: bool) -> None:
     if as_json:
         print_json({title: entries})

@@ -1,4 +1,4 @@
-"""`isowalk exact`."""
+"""The command `isowalk exact`, which prints an exact law."""
 
 from typing import Annotated, Any
 

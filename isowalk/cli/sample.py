@@ -1,4 +1,4 @@
-"""`isowalk sample`."""
+"""The command `isowalk sample`, which prints draws."""
 
 import json
 import sys
@@ -51,13 +51,14 @@ def sample(
 
         # Batches are written as they come, so memory does not grow with the size.
         at_once = max(ENTRIES_AT_ONCE // max(instance.n if instance.k is None else instance.k, 1), jobs)
-        opening = '{"samples": [' if as_json else ""
+        opening = '{"samples": ['
         for first in range(0, size, at_once):
             batch = sampler.sample(min(at_once, size - first), workers=jobs, progress=advance)
             rows = batch.tolist() if instance.k is not None else (row.tolist() for row in batch)
             lines = (separator.join([names[e] for e in row]) for row in rows)
             lines = (f"[{line}]" if is_bracketed or not line else line for line in lines)
-            sys.stdout.write((", " if first else opening) + ", ".join(lines) if as_json else "\n".join(lines) + "\n")
+            lead = ", " if first else opening
+            sys.stdout.write(lead + ", ".join(lines) if as_json else "\n".join(lines) + "\n")
         if as_json:
             method_facts = {"method": sampler.method, "steps": sampler.steps, "guarantee": sampler.guarantee}
             instance_facts = {"n": instance.n, "k": instance.k, "edges": edges}

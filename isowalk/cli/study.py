@@ -44,7 +44,7 @@ def study(
             result = studies.study(inputs.read_instance(context, path) if is_file else case, block=block)
             sections = [name.strip() for name in show.split(",")] + (["proof"] if nu else [])
             findings = result.report(sections, nu=nu and read(nu), tolerance=tolerance)
-        common.print_json(findings.to_json()) if as_json else print(findings)
+        common.print_result(findings, as_json)
         if html is not None:
             write_report(findings, html, form="html")
 
@@ -77,5 +77,5 @@ def falsify(
             result = laboratory.falsify(
                 claim or "", members, examples=examples, seconds=seconds, rng=seed, progress=progress
             )
-        common.print_json(result.to_json()) if as_json else print(result)
+        common.print_result(result, as_json)
     raise typer.Exit(FALSIFY_CODES[result.verdict])

@@ -32,7 +32,7 @@ class Choices:
 
     @classmethod
     def seeded(cls, entropy: Seed) -> "Choices":
-        """Uniform choices."""
+        """Choices that are uniform, and the same for the same entropy."""
         rng = np.random.default_rng(entropy)
         return cls(lambda low, high: int(rng.integers(low, high + 1)))
 

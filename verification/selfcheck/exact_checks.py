@@ -120,13 +120,11 @@ def exact_routes(case: Case) -> None:
 
 
 def reversibility(case: Case) -> None:
-    moves = case.walk.moves
-    weights = case.weights
-    for state, row in moves.items():
+    for state, row in case.walk.moves.items():
         require(sum(row.values()) == 1, f"the moves from {state} do not sum to 1")
         for target, chance in row.items():
-            flow_back = weights[target] * moves[target][state]
-            require(weights[state] * chance == flow_back, f"detailed balance fails between {state} and {target}")
+            flow_back = case.weights[target] * case.walk.moves[target][state]
+            require(case.weights[state] * chance == flow_back, f"detailed balance fails between {state} and {target}")
 
 
 def complement_walk(case: Case) -> None:

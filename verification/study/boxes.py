@@ -115,12 +115,11 @@ def prove(law: Table, c: float, variance_limit: float, max_vertices: float) -> t
     If it is false: 0, and a tilt ln(ν/μ) that shows so. If the budget runs out: None.
     """
     n = law.n
-    k = law.k
     if n > MAX_ELEMENTS or law.log_probabilities.min() * c < -600:
         return None
-    pi = np.array(law.marginals, float) / k
+    pi = np.array(law.marginals, float) / law.k
     probabilities = np.array(law.probabilities, float)
-    settled = settled_above(c, variance_limit, min(k, n - k) / k)
+    settled = settled_above(c, variance_limit, min(law.k, n - law.k) / law.k)
     boxes = 0
     vertices = 2 ** (n - 1) + 16
     for face in range(n):
@@ -134,9 +133,9 @@ def prove(law: Table, c: float, variance_limit: float, max_vertices: float) -> t
             if boxes * vertices > max_vertices or depth >= len(stack) - 1:
                 return None
             depth, examined = _search(
-                coefficients, pi[others], pi[face], c, c / k, settled, stack, depth, VERTICES_A_CALL // vertices
+                coefficients, pi[others], pi[face], c, c / law.k, settled, stack, depth, VERTICES_A_CALL // vertices
             )
             boxes += examined
         if depth < 0:
-            return 0, law.incidence[:, others] @ np.log(np.maximum(stack[0, 0], 1e-300)) * c / k
+            return 0, law.incidence[:, others] @ np.log(np.maximum(stack[0, 0], 1e-300)) * c / law.k
     return boxes, None

@@ -89,16 +89,15 @@ def negative_difference(law: Table) -> dict[str, Any] | None:
 
 def line_without_real_roots(law: Table) -> dict[str, Any] | None:
     """For k = 2, a point x at which g(x + s·1) has no real root. One exists just when the law is not stable."""
-    n = law.n
-    matrix = np.full((n, n), Fraction(0))
+    matrix = np.full((law.n, law.n), Fraction(0))
     for (i, j), weight in law.integer_weights.items():
         matrix[i, j] = matrix[j, i] = Fraction(weight)
     degrees = matrix.sum(axis=1)
     # xᵀ·form·x is a positive multiple of the discriminant, so elimination looks for a negative direction.
     form = np.outer(degrees, degrees) - degrees.sum() * matrix
-    directions = np.eye(n, dtype=int).astype(object)
-    for i in range(n):
-        j = next((j for j in range(i + 1, n) if form[i, j]), 0)
+    directions = np.eye(law.n, dtype=int).astype(object)
+    for i in range(law.n):
+        j = next((j for j in range(i + 1, law.n) if form[i, j]), 0)
         if form[i, i] < 0:
             return {"line_through": list(map(Fraction, directions[i]))}
         if form[i, i] > 0:
