@@ -16,9 +16,6 @@ MAY_IMPORT = {
     "isowalk": {"instances", "reference", "fast", "verification"},
 }
 
-# Temporary: modules whose circles are still to be broken.
-ALLOWED_IN_CYCLES = set()
-
 
 def package_of(folder):
     return ".".join(["isowalk", *(part for part in folder.relative_to(ROOT).parts if part != "isowalk")])
@@ -70,7 +67,7 @@ def test_the_rule_sees_every_way_to_import():
 
 
 def test_no_modules_import_in_a_circle():
-    assert [group for group in import_cycles(package_texts()) if not set(group) <= ALLOWED_IN_CYCLES] == []
+    assert import_cycles(package_texts()) == []
 
 
 @pytest.mark.parametrize(
