@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .verification.report import Finding as Finding
     from .verification.report import Report as Report
     from .verification.report import VerificationError as VerificationError
-    from .verification.samples import verify_samples as verify_samples
+    from .verification.saved.examiner import verify_samples as verify_samples
     from .verification.selfcheck import self_check as self_check
     from .verification.study import falsify as falsify
     from .verification.study import named as named
@@ -38,7 +38,7 @@ _NAMES = {
     "fast": "Sampler methods_for",
     "verification.selfcheck": "self_check",
     "verification.harness": "verify",
-    "verification.samples": "verify_samples",
+    "verification.saved.examiner": "verify_samples",
     "verification.report": "Finding Report VerificationError",
     "verification.engine.command": "Command",
     "verification.study": "falsify named",

@@ -1,7 +1,9 @@
 """Findings saved as JSON, and tried again. docs/reports.md describes the format."""
 
 import hashlib
+import inspect
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
@@ -10,22 +12,25 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from .instances import Density, InputError, from_json
-from .instances.errors import brief, number_between, whole_number
+from .instances import InputError, from_json
+from .instances.errors import brief, number_between, one_of, whole_number
 from .instances.files.loading import decode, load, parse_json, reading
 from .origins import Origin, importing_from, replay_line
 from .storage import write_whole
 from .verification.adapters import find_adapter
 from .verification.engine.command import Command
+from .verification.kinds import kind_of
 from .verification.report import Finding, Report
 
-FORMAT, VERSION = "isowalk-counterexample", 1
+FORMAT = "isowalk-counterexample"
+VERSION = 1
 
 
 @dataclass(frozen=True)
 class Counterexample:
     finding: Finding
     origin: Origin
+    method: str
     alpha: float
     tolerance: float
     seed: int | None
@@ -42,22 +47,42 @@ def _mark_of(origin: Origin) -> Path:
 def save_counterexamples(
     report: Report, folder: str | PathLike[str], origin: Origin | None = None
 ) -> list[Path | None]:
-    """Write a file for each finding, and return the paths; None for a `Density`, which cannot be stored."""
+    """Write a file for each finding, for `replay` to try again.
+
+    Parameters
+    ----------
+    report : Report
+        Whose findings to save.
+    folder : str or path-like
+        It is made if need be.
+    origin : dict, optional
+        How a replay finds the sampler: its "target" as on the command line, or its "command".
+
+    Returns
+    -------
+    list of Path or None
+        One for each finding; None for one on a `Density`, which cannot be stored.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> report = iw.verify(lambda instance, rng: [0, 1], iw.Table({(0,): 1, (1,): 1}), draws=100, rng=0)
+    >>> (path,) = iw.save_counterexamples(report, "found")
+    >>> iw.read(path) == report.findings[0].instance
+    True
+    """
+    settings = {name: getattr(report, name) for name in ("method", "alpha", "tolerance", "seed")}
     paths: list[Path | None] = []
     for finding in report.findings:
-        if isinstance(finding.instance, Density):
+        if not kind_of(finding.instance).can_be_stored:
             paths.append(None)
             continue
-        settings = {"sampler": origin or {}, "alpha": report.alpha, "tolerance": report.tolerance, "seed": report.seed}
-        data = {"format": FORMAT, "version": VERSION, **finding.to_json(), **settings}
-        name = hashlib.sha256(json.dumps([finding.instance.fingerprint, origin, report.subject]).encode()).hexdigest()[
-            :10
-        ]
-        paths.append(path := Path(folder) / f"{finding.kind}-{name}.json")
-        write_whole(
-            path,
-            "{\n" + ",\n".join(f" {json.dumps(key)}: {json.dumps(value)}" for key, value in data.items()) + "\n}\n",
-        )
+        data = {"format": FORMAT, "version": VERSION, **finding.to_json(), "sampler": origin or {}, **settings}
+        digest = hashlib.sha256(json.dumps([finding.instance.fingerprint, origin, report.subject]).encode())
+        path = Path(folder) / f"{finding.kind}-{digest.hexdigest()[:10]}.json"
+        fields = ",\n".join(f" {json.dumps(key)}: {json.dumps(value)}" for key, value in data.items())
+        write_whole(path, f"{{\n{fields}\n}}\n")
+        paths.append(path)
     if origin and paths:
         with suppress(InputError):
             write_whole(_mark_of(origin), "")
@@ -106,7 +131,8 @@ def load_counterexample(path: Path) -> Counterexample:
             raise InputError(
                 f"its format version is {brief(data.get('version'))}, and this isowalk reads {VERSION}: upgrade isowalk"
             )
-        origin, seed = data.get("sampler", {}), data.get("seed")
+        origin = data.get("sampler", {})
+        seed = data.get("seed")
         if not _is_origin(origin):
             raise InputError(f"its sampler {brief(origin)} is not one that isowalk writes")
         finding = Finding(
@@ -120,7 +146,10 @@ def load_counterexample(path: Path) -> Counterexample:
         )
         alpha = number_between("alpha", data.get("alpha", 1e-6), 0, 1, low_allowed=True)
         tolerance = number_between("tolerance", data.get("tolerance", 0), 0, 1, low_allowed=True)
-        return Counterexample(finding, origin, alpha, tolerance, None if seed is None else whole_number("seed", seed))
+        method = data.get("method", "statistics" if alpha else "trace")  # the first release wrote none
+        one_of("method", method, ("statistics", "trace"))
+        seed = None if seed is None else whole_number("seed", seed)
+        return Counterexample(finding, origin, method, alpha, tolerance, seed)
 
 
 def _stored_sampler(path: Path, origin: Origin) -> Any:
@@ -135,6 +164,14 @@ def _stored_sampler(path: Path, origin: Origin) -> Any:
     return Command(origin["command"]) if "command" in origin else origin["target"]
 
 
+def _without_sampler(function: Callable[..., Report], what: str, *arguments: Any, **options: Any) -> Report:
+    options.pop("isolate", None)  # there is no code of the user's to keep apart
+    for name in options:
+        if name not in inspect.signature(function).parameters:
+            raise InputError(f"the option {name} does not apply to a finding of {what}")
+    return function(*arguments, **options)
+
+
 def replay(path: str | PathLike[str], sampler: Any = None, **options: Any) -> Report:
     """Test a sampler on a saved counterexample again, looking at the stored event first.
 
@@ -145,32 +182,42 @@ def replay(path: str | PathLike[str], sampler: Any = None, **options: Any) -> Re
     sampler : optional
         As for `verify`. By default the one that the file names, if this user has run it on this machine.
     **options
-        Those of `verify`. The stored α, tolerance and seed are the defaults.
+        Those of `verify`. The stored method, α, tolerance and seed are the defaults. For a finding of
+        `verify_samples` or `self_check`, an option that those lack is refused.
 
     Returns
     -------
     Report
+        A pass only if the draws could have met the fault again.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> report = iw.verify(lambda instance, rng: [0], iw.Table({(0,): 1, (1,): 1}), draws=1000, rng=0)
+    >>> (path,) = iw.save_counterexamples(report, "found")
+    >>> iw.replay(path, lambda instance, rng: [rng.integers(2)], draws=5000).verdict
+    'pass'
     """
     from .verification.harness import verify
-    from .verification.samples import verify_samples
+    from .verification.saved.examiner import verify_samples
     from .verification.selfcheck import self_check
 
-    stored = load_counterexample(path := Path(path))
-    origin, instance = stored.origin, stored.finding.instance
-    # A traced finding has no α, and may be far too small for draws to show.
-    traced = {} if stored.alpha else {"method": "trace", "source": origin.get("source")}
-    options = {"alpha": stored.alpha or 1e-6, "tolerance": stored.tolerance, "rng": stored.seed} | traced | options
+    path = Path(path)
+    stored = load_counterexample(path)
+    origin = stored.origin
+    instance = stored.finding.instance
+    options = {"rng": stored.seed} | options
+    for name in ("alpha", "tolerance"):
+        if getattr(stored, name):
+            options.setdefault(name, getattr(stored, name))
     if sampler is None and origin.get("self_check"):
-        return self_check(instance, alpha=options["alpha"], rng=options["rng"])
+        return _without_sampler(self_check, "the self-check", instance, **options)
     if sampler is None and "samples" in origin:
-        reading_options: dict[str, Any] = {
-            "rng": options["rng"],
-            "one_based": origin.get("one_based") is True,
-            **{name: origin.get(name) for name in ("blank_lines", "columns", "drop", "header", "part")},
-        }
-        return verify_samples(
-            instance, origin["samples"], alpha=options["alpha"], tolerance=options["tolerance"], **reading_options
-        )
+        layout = {name: origin.get(name) for name in ("blank_lines", "columns", "drop", "header", "part")}
+        options = {"one_based": origin.get("one_based") is True, **layout, **options}
+        return _without_sampler(verify_samples, "saved draws", instance, origin["samples"], **options)
+    if options.setdefault("method", stored.method) == "trace":  # it may be far too small for draws to show
+        options.setdefault("source", origin.get("source"))
     folders = []
     if sampler is None:
         sampler = _stored_sampler(path, origin)

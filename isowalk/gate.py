@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from hypothesis import currently_in_test_context
+from hypothesis.strategies import SearchStrategy
 
 from .counterexamples import load_counterexample, save_counterexamples
 from .instances import InputError
 from .instances.errors import as_plain_text
 from .origins import origin_of, replay_line, seen_from
 from .verification.families.recipe import recipe_of
-from .verification.harness import given_instances, verify
+from .verification.harness import verify
 from .verification.report import Finding, Report, VerificationError
 
 
@@ -23,7 +24,7 @@ def _folder_for(test: Any, target: Any) -> Path:
     if not currently_in_test_context():  # under @given, the count of calls differs from run to run
         test.calls += 1
     # Nothing can tell whether an instance is still in a user's own strategy, so a changed one starts afresh.
-    is_foreign = given_instances(target) is None and recipe_of(target) is None
+    is_foreign = isinstance(target, SearchStrategy) and recipe_of(target) is None
     key = f"{test.name} {test.calls} {re.sub('0x[0-9a-f]+', '', repr(target)) if is_foreign else ''}"
     readable = re.sub(r"\W+", "_", test.name.rpartition("::")[2], flags=re.ASCII)[:40]
     return Path(test.folder, f"{readable}-{hashlib.sha256(key.encode()).hexdigest()[:8]}")
@@ -57,6 +58,14 @@ def assert_correct(sampler: Any, target: Any, **options: Any) -> Report:
     ------
     VerificationError
         An `AssertionError`, unless the verdict is "pass".
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> def fair(instance, rng, size):
+    ...     return rng.integers(2, size=(size, 1))
+    >>> iw.assert_correct(fair, iw.Table({(0,): 1, (1,): 1}), draws=5000, rng=0).verdict
+    'pass'
     """
     __tracebackhide__ = True
     test = getattr(sys.modules.get("isowalk.pytest_plugin"), "running", None)

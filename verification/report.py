@@ -6,30 +6,80 @@ from typing import Any
 from ..instances import Instance, IsowalkError
 from ..instances.errors import as_printable, rounded_up
 
-HARD_KINDS = ("exception", "crash", "hang", "malformed", "impossible")
+SLOW_KINDS = ("crash", "hang")  # each costs seconds to meet again
+HARD_KINDS = ("exception", *SLOW_KINDS, "malformed", "impossible")
 KINDS = (*HARD_KINDS, "bias", "missing", "dependence", "repeated-stream", "too-even")
+MAX_BARS = 24  # of a finding's `frequencies`
+TOO_MANY_OUTCOMES = (
+    "the outcomes are too many to list: elements, pairs, subset counts and log-weight were tested, and nothing is "
+    "claimed of the whole law."
+)
+BEYOND_EXACT = (
+    "exact arithmetic is out of reach too, so the draws were compared with isowalk's own sampler, and the claim rests "
+    "on that being right."
+)
+MERGED = (
+    "these bounds are for the law with parallel edges merged: the draws did not say which of those they held, so that "
+    "choice was not examined. Element numbers would say it."
+)
 
 
 @dataclass(frozen=True)
 class Finding:
     """A confirmed fault. Its figures come from the draws that confirmed it.
 
-    `kind` is one of KINDS, or the name of a check of `self_check`.
+    Attributes
+    ----------
+    kind : str
+        "exception", "crash", "hang", "malformed", "impossible", "bias", "missing", "dependence", "repeated-stream" or
+        "too-even"; for `self_check`, the name of a check.
+    instance : Instance
+        The one that shows it.
+    message : str
+        What was seen, and what is right.
+    event : dict or None
+        The "form" and "items" of the event that is off, for a replay to look at first.
+    expected : str or None
+        The right value. It is exact where it is a fraction.
+    observed : float or None
+        The value seen.
+    draws : int
+        How many confirmed it; with tracing, the branches run.
+    detail : str
+        A traceback, or a program's last words.
+    elements : tuple of int
+        Those that the message is about.
+    frequencies : tuple
+        A name, the right probability and the frequency seen, for some outcomes or elements.
+    history : tuple
+        Numbers of draws, each with the distance observed by then.
+    is_traced : bool
+        Whether `frequencies` are the sampler's exact probabilities.
+    rate : tuple of float or None
+        For a fault that one draw shows, a 99% confidence interval for its share of the draws.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> coin = iw.Table({(0,): 1, (1,): 1})
+    >>> (finding,) = iw.verify(lambda instance, rng: [0, 1], coin, draws=100, rng=0).findings
+    >>> finding.kind, finding.instance == coin, finding.is_hard
+    ('malformed', True, True)
     """
 
     kind: str
     instance: Instance
     message: str
-    event: dict[str, Any] | None = None  # its "form" and "items", for a replay to look at first
-    expected: str | None = None  # exact where it is a fraction
+    event: dict[str, Any] | None = None
+    expected: str | None = None
     observed: float | None = None
     draws: int = 0
-    detail: str = ""  # a traceback, or a program's last words
-    elements: tuple[int, ...] = ()  # those that the message is about
-    frequencies: tuple[tuple[str, float, float], ...] = field(default=(), repr=False)  # name, expected, observed
-    history: tuple[tuple[int, float], ...] = field(default=(), repr=False)  # draws, observed distance
-    is_traced: bool = False  # then the frequencies are the sampler's exact probabilities
-    rate: tuple[float, float] | None = None  # of a hard fault among the draws: a 99% confidence interval
+    detail: str = ""
+    elements: tuple[int, ...] = ()
+    frequencies: tuple[tuple[str, float, float], ...] = field(default=(), repr=False)
+    history: tuple[tuple[int, float], ...] = field(default=(), repr=False)
+    is_traced: bool = False
+    rate: tuple[float, float] | None = None
 
     @property
     def is_hard(self) -> bool:
@@ -40,19 +90,49 @@ class Finding:
         return {**vars(self), "instance": self.instance.to_json()}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Coverage:
-    """What the draws on one instance rule out. All of a report's bounds hold together with probability 1 - α."""
+    """What the draws on one instance rule out. All of a report's bounds hold together with probability 1 - α.
+
+    Attributes
+    ----------
+    instance : Instance
+        The one that the bounds are for.
+    draws : int
+        How many they rest on.
+    event_bound : float
+        On the error in the probability of any element, or of any pair tested.
+    distance_bound : float or None
+        On total variation; None where the outcomes are too many to list.
+    outcomes : int or None
+        How many there are, if they are listed.
+    pairs : int
+        How many were tested.
+    is_exact : bool
+        False where the draws were compared with isowalk's own sampler.
+    history : tuple
+        Numbers of draws, each with the distance observed by then.
+    is_merged : bool
+        Whether the draws were vertex pairs, so that the bounds are for the law with parallel edges merged.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> coin = iw.Table({(0,): 1, (1,): 1})
+    >>> (covered,) = iw.verify(lambda instance, rng: [rng.integers(2)], coin, draws=2000, rng=0).coverage
+    >>> covered.outcomes, covered.distance_bound < 0.15
+    (2, True)
+    """
 
     instance: Instance
     draws: int
-    event_bound: float  # on the error in the probability of any element, or of any pair tested
-    distance_bound: float | None  # on total variation; None where the outcomes are too many to list
+    event_bound: float
+    distance_bound: float | None
     outcomes: int | None
-    pairs: int  # how many were tested
-    is_exact: bool  # false where the draws were compared with isowalk's own sampler
+    pairs: int
+    is_exact: bool
     history: tuple[tuple[int, float], ...] = field(default=(), repr=False)
-    is_merged: bool = False  # the draws were vertex pairs, so the bounds are for the law with parallel edges merged
+    is_merged: bool = False
 
     @property
     def cells(self) -> list[str]:
@@ -66,7 +146,30 @@ class Coverage:
 
 @dataclass
 class Check:
-    """One line of the self-check. `margin` is the largest share of its limit that any instance used."""
+    """One line of the self-check.
+
+    Attributes
+    ----------
+    name : str
+        The `kind` of its finding, if it fails.
+    claim : str
+        What is checked, in a few words.
+    instances : int
+        On how many it held.
+    draws : int
+        How many it took.
+    margin : float or None
+        The largest share of its limit that any instance used; None for an exact equality.
+    failed : bool
+        Whether some instance broke it.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> check = iw.self_check(iw.Table({(0,): 1, (1,): 3}), draws=20_000, rng=0).checks[0]
+    >>> check.name, check.instances, check.failed
+    ('marginal-preservation', 1, False)
+    """
 
     name: str
     claim: str
@@ -76,9 +179,49 @@ class Check:
     failed: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Report:
-    """`verdict` is "pass", "fail" or "inconclusive"; `draws` counts all that were taken."""
+    """The outcome of a run. Printing it gives the verdict, with the findings or what is ruled out.
+
+    Attributes
+    ----------
+    verdict : {"pass", "fail", "inconclusive"}
+        A pass is a bound on the instances covered, and says nothing of others.
+    findings : list of Finding
+        At most one of each kind.
+    draws : int
+        All that were taken; with tracing, the branches run.
+    seed : int
+        The one that repeats the run.
+    alpha : float
+        The most that the chance of a false alarm was. It is 0 with tracing.
+    tolerance : float
+        The total variation that was allowed.
+    subject : str
+        The name of what was judged.
+    seconds : float
+        How long the run took.
+    method : {"statistics", "trace"}
+        Whether the sampler was judged by its draws, or by its exact law.
+    coverage : list of Coverage
+        What is ruled out on each instance that had enough draws. It is empty if there are findings.
+    checks : list of Check
+        The lines of a self-check.
+    notes : list of str
+        Why the run is no pass, and whatever else a reader should know.
+    interrupted : bool
+        Whether Ctrl-C ended the run.
+    draws_to_first_finding : int or None
+        How many draws had been taken by then, before any shrinking.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> coin = iw.Table({(0,): 1, (1,): 1})
+    >>> report = iw.verify(lambda instance, rng: [rng.integers(2)], coin, draws=50, rng=0)
+    >>> report.verdict, report.draws
+    ('inconclusive', 50)
+    """
 
     verdict: str
     findings: list[Finding]
@@ -88,6 +231,7 @@ class Report:
     tolerance: float
     subject: str
     seconds: float
+    method: str = "statistics"
     coverage: list[Coverage] = field(default_factory=list, repr=False)
     checks: list[Check] = field(default_factory=list, repr=False)
     notes: list[str] = field(default_factory=list)
@@ -96,7 +240,8 @@ class Report:
 
     @property
     def is_traced(self) -> bool:
-        return not self.alpha
+        """Whether the method was tracing."""
+        return self.method == "trace"
 
     @property
     def event_bound(self) -> float | None:
@@ -112,7 +257,8 @@ class Report:
         """What the draws rule out, in words."""
         if not self.coverage:
             return []
-        count, certainty = len(self.coverage), "by tracing" if self.is_traced else f"confidence 1 - {self.alpha:g}"
+        count = len(self.coverage)
+        certainty = "by tracing" if self.is_traced else f"confidence 1 - {self.alpha:g}"
         bounds = sorted(c.distance_bound for c in self.coverage if c.distance_bound is not None)
         lines = [
             f"On {'the instance' if count == 1 else f'each of the {count} instances'} covered, no element and no pair "
@@ -127,26 +273,18 @@ class Report:
                 f"Total variation is at most {rounded_up(bounds[-1])} on {len(bounds)} of them, and at most "
                 f"{rounded_up(median)} on half of those."
             )
-        if len(bounds) < count:
-            lines.append(
-                f"For {'it' if count == 1 else f'{count - len(bounds)} of them'} the outcomes are too many to list: "
-                "elements, "
-                "pairs, subset counts and log-weight were tested, and nothing is claimed of the whole law."
-            )
-        if compared := sum(not covered.is_exact for covered in self.coverage):
-            lines.append(
-                f"For {'it' if count == 1 else f'{compared} of them'} exact arithmetic is out of reach too, so the "
-                "draws were compared with isowalk's own sampler, and the claim rests on that being right."
-            )
-        if merged := sum(covered.is_merged for covered in self.coverage):
-            lines.append(
-                f"For {'it' if count == 1 else f'{merged} of them'} these bounds are for the law with parallel edges "
-                "merged: the draws did not say which of those they held, so that choice was not examined. Element "
-                "numbers would say it."
-            )
+        caveats = {
+            TOO_MANY_OUTCOMES: count - len(bounds),
+            BEYOND_EXACT: sum(not covered.is_exact for covered in self.coverage),
+            MERGED: sum(covered.is_merged for covered in self.coverage),
+        }
+        for caveat, affected in caveats.items():
+            if affected:
+                lines.append(f"For {'it' if count == 1 else f'{affected} of them'} {caveat}")
         return lines
 
     def to_json(self) -> dict[str, Any]:
+        """The report as plain data, in the format "isowalk-report"."""
         return {
             "format": "isowalk-report",
             "version": 1,
@@ -161,8 +299,9 @@ class Report:
     @property
     def facts(self) -> str:
         tolerance = f", tolerance {self.tolerance:g}" if self.tolerance else ""
-        effort, risk = ("runs", "traced") if self.is_traced else ("draws", f"alpha {self.alpha:g}")
-        return f"{self.draws:,} {effort}, {self.seconds:.1f} s, {risk}{tolerance}, seed {self.seed}"
+        effort = "runs" if self.is_traced else "draws"
+        certainty = "traced" if self.is_traced else f"alpha {self.alpha:g}"
+        return f"{self.draws:,} {effort}, {self.seconds:.1f} s, {certainty}{tolerance}, seed {self.seed}"
 
     @property
     def headline(self) -> str:
@@ -177,11 +316,29 @@ class Report:
 
 
 class VerificationError(IsowalkError, AssertionError):
-    """`assert_correct` did not get a pass; `.report` says why."""
+    """`assert_correct` did not get a pass.
+
+    Parameters
+    ----------
+    report : Report
+        Why not. It is kept as `.report`.
+    advice : str
+        Lines to print after it, such as how to repeat the run.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> try:
+    ...     iw.assert_correct(lambda instance, rng: [0], iw.Table({(0,): 1, (1,): 1}), draws=1000, rng=0)
+    ... except iw.VerificationError as error:
+    ...     print(error.report.verdict)
+    fail
+    """
 
     def __init__(self, report: Report, advice: str = "") -> None:
         super().__init__(f"{report}{advice}")
-        self.report, self.advice = report, advice
+        self.report = report
+        self.advice = advice
 
     def __reduce__(self) -> Any:
         return type(self), (self.report, self.advice)

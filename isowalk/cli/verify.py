@@ -12,7 +12,7 @@ from . import common, inputs, outcome
 
 GRAPH_OPTIONS = ("parallel_edges", "self_loops", "extreme_weights", "zero_weights")
 FAMILY_OPTIONS = ("family", "max_elements", *GRAPH_OPTIONS)
-RUN_OPTIONS = ("draws", "seconds", "timeout", "jobs", "source")
+SAMPLER_OPTIONS = ("timeout", "jobs", "source", "dask", "trace")
 SAMPLES_TABLE_OPTIONS = ("samples_columns", "samples_drop", "samples_header", "samples_part")
 FILE_OPTIONS = ("one_based", "blank_lines", *SAMPLES_TABLE_OPTIONS)
 
@@ -66,59 +66,58 @@ def _list_adapters(as_json: bool) -> None:
     common.print_listing(words, "adapters", as_json)
 
 
-def _run(context: typer.Context, progress: Any) -> tuple[Any, dict[str, Any]]:
-    """The report, and how a replay can find the sampler again."""
+Outcome = tuple[Any, dict[str, Any]]  # the report, and how a replay can find the sampler again
+
+
+def _on_samples(context: typer.Context, instance: Any, options: dict[str, Any]) -> Outcome:
+    from ..verification.saved.examiner import verify_samples
+
+    _refuse(context, ("draws", "seconds", *SAMPLER_OPTIONS), "does not go with --samples")
+    layout = outcome.given(context, "one_based", "blank_lines")
+    for name in SAMPLES_TABLE_OPTIONS:
+        if context.params[name] is not None:
+            layout[name.removeprefix("samples_")] = context.params[name]
+    path = str(context.params["samples"])
+    return verify_samples(instance, path, **options, **layout), {"samples": path, **layout}
+
+
+def _on_sampler(context: typer.Context, sampler: Any, instance: Any, options: dict[str, Any]) -> Outcome:
+    from ..verification import harness
+
+    target = _family(context, context.params["target"]) if instance is None else instance
+    method = "trace" if context.params["trace"] else "statistics"
+    with _cluster(context.params["dask"]) as client:
+        report = harness.verify(sampler, target, method=method, client=client, isolate=True, **options)
+    origin = {"target": sampler} if isinstance(sampler, str) else {"command": sampler.name}
+    return report, origin | outcome.given(context, "source")
+
+
+def _run(context: typer.Context, progress: Any) -> Outcome:
     from ..instances import InputError
 
     params = context.params
     sampler = outcome.named_sampler(params["target"], params["command"])
     if params["instance"] is None:
-        _refuse(
-            context,
-            ("samples", *(name for name in inputs.READING_OPTIONS if name != "unweighted")),
-            "needs --instance FILE",
-        )
+        reading = (name for name in inputs.READING_OPTIONS if name != "unweighted")
+        _refuse(context, ("samples", *reading), "needs --instance FILE")
         instance = None
     else:
         _refuse(context, FAMILY_OPTIONS, "does not go with --instance")
         instance = inputs.read_instance(context, params["instance"])
-    statistics = outcome.given(context, "alpha", "tolerance")
-    if params["samples"] is not None and instance is not None:
-        from ..verification.samples import verify_samples
-
+    options = outcome.given(context, "alpha", "tolerance", "draws", "seconds", "timeout", "jobs", "source")
+    options |= {"rng": params["seed"], "progress": progress}
+    if params["samples"] is not None:
         if sampler is not None:
             raise InputError("give a sampler or --samples, not both")
-        _refuse(context, (*RUN_OPTIONS, "dask", "trace"), "does not go with --samples")
-        reading = outcome.given(context, "one_based", "blank_lines")
-        for name in SAMPLES_TABLE_OPTIONS:
-            if params[name] is not None:
-                reading[name.removeprefix("samples_")] = params[name]
-        return verify_samples(instance, params["samples"], **statistics, **reading, rng=params["seed"]), {
-            "samples": str(params["samples"]),
-            **reading,
-        }
+        return _on_samples(context, instance, options)
     _refuse(context, FILE_OPTIONS, "needs --samples FILE")
-    if sampler is None:
-        from ..verification.selfcheck import self_check
+    if sampler is not None:
+        return _on_sampler(context, sampler, instance, options)
+    from ..verification.selfcheck import self_check
 
-        _refuse(
-            context,
-            (*FAMILY_OPTIONS, *RUN_OPTIONS[1:], "tolerance", "dask", "trace"),
-            "needs a sampler to verify: name one, or give --command",
-        )
-        return self_check(instance, **statistics, draws=params["draws"], rng=params["seed"], progress=progress), {
-            "self_check": True
-        }
-    from ..verification.harness import verify as run
-
-    target = _family(context, params["target"]) if instance is None else instance
-    with _cluster(params["dask"]) as client:
-        options: dict[str, Any] = (
-            statistics | outcome.given(context, *RUN_OPTIONS) | ({"method": "trace"} if params["trace"] else {})
-        )
-        report = run(sampler, target, rng=params["seed"], client=client, isolate=True, progress=progress, **options)
-    origin = {"target": sampler} if isinstance(sampler, str) else {"command": sampler.name}
-    return report, origin | outcome.given(context, "source")
+    unused = (*FAMILY_OPTIONS, *SAMPLER_OPTIONS, "tolerance", *(["unweighted"] if instance is None else []))
+    _refuse(context, unused, "needs a sampler to verify: name one, or give --command")
+    return self_check(instance, **options), {"self_check": True}
 
 
 @inputs.with_reading_options
@@ -165,9 +164,6 @@ def verify(
         if list_adapters:
             _list_adapters(as_json)
             return
-        with (
-            common.progress_bar() as progress,
-            redirect_stdout(sys.stderr),
-        ):  # a sampler may print
+        with common.progress_bar() as progress, redirect_stdout(sys.stderr):  # a sampler may print
             report, origin = _run(context, progress)
         outcome.finish(context, report, origin, save)

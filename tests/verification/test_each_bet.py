@@ -95,7 +95,7 @@ def first_to_object(null, tolerance, sampler, seed=0):
     while trial.draws < 200_000:
         draws = decoder.decode(sampler(rng, max(64, trial.draws // 64 * 8)))
         trial.add(draws.rows, draws.is_well_formed)
-        if objecting := [name for name, test in trial.tests.items() if test.strongest().log_evalue >= THRESHOLD]:
+        if objecting := [name for name in trial.tests if trial.evidence_of(name).log_evalue >= THRESHOLD]:
             return objecting, trial.draws
     return [], trial.draws
 

@@ -10,6 +10,7 @@ from scipy import stats
 
 import isowalk as iw
 from isowalk.verification.statistics import evalues
+from isowalk.verification.statistics.events import Event
 from isowalk.verification.statistics.null import null_for
 from isowalk.verification.statistics.trial import Trial
 
@@ -62,5 +63,9 @@ def test_the_radius_holds_at_all_times():
     "instance", [DIAMOND, iw.DPP(np.eye(3)), iw.SpanningTrees(nx.grid_2d_graph(6, 6)), iw.KDPP(np.eye(40), 9)], ids=repr
 )
 @pytest.mark.parametrize("tolerance", [0, 1e-7, 0.1])
-def test_the_weights_of_a_trial_sum_to_at_most_one(instance, tolerance):
-    assert 0.7 < Trial(null_for(instance), tolerance).total_share <= 1 + 1e-12
+def test_the_shares_of_a_trial_sum_to_one(instance, tolerance):
+    for focus in (None, Event("holds", (0,))):
+        trial = Trial(null_for(instance), tolerance, focus)
+        assert trial.shares.keys() == trial.tests.keys()
+        assert sum(trial.shares.values()) == pytest.approx(1, abs=1e-12)
+        assert trial.shares.get("focus") == (focus and 0.5)

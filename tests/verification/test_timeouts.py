@@ -17,10 +17,10 @@ from samplers import wilson
 from zoo import right
 
 import isowalk as iw
-from isowalk.verification import harness
-from isowalk.verification.engine import campaign, timings
-from isowalk.verification.engine.probe import Probe
+from isowalk.verification.engine import timings
 from isowalk.verification.engine.watchdog import Overdue, Watchdog
+from isowalk.verification.probing import examiner, scheduler
+from isowalk.verification.probing.probe import Probe
 
 SMALL_GRAPHS = iw.families.trees(weighted=False, max_elements=5)
 
@@ -42,7 +42,7 @@ def clock(monkeypatch):
     watchdogs = []
     enter = Watchdog.__enter__
     monkeypatch.setattr(Watchdog, "__enter__", lambda self: watchdogs.append(self) or enter(self))
-    for name in ("harness", "engine.campaign", "engine.subjects", "engine.watchdog"):
+    for name in ("driver.budget", "probing.scheduler", "engine.subjects", "engine.watchdog"):
         monkeypatch.setattr(f"isowalk.verification.{name}.time", clock)
 
     def spend(seconds):
@@ -200,9 +200,9 @@ def test_references_get_a_share_of_the_seconds(monkeypatch, count, budget, secon
         return build(instance, seconds, **rest)
 
     budgets = []
-    build = harness.null_for
-    monkeypatch.setattr(harness, "null_for", null_for)
-    monkeypatch.setattr(harness, "DEFAULT_DRAWS", {True: 100})
+    build = examiner.null_for
+    monkeypatch.setattr(examiner, "null_for", null_for)
+    monkeypatch.setattr(examiner, "DEFAULT_DRAWS", {True: 100})
     cycles = [iw.SpanningTrees(nx.cycle_graph(3 + i)) for i in range(count)]
     iw.verify(right, cycles, rng=0, **(budget and budget | {"draws": 100}))
     assert budgets == [pytest.approx(seconds)] * count
@@ -300,7 +300,7 @@ def test_workers_wait_for_a_slow_sampler_and_not_beyond_the_run(monkeypatch, job
         return right(instance, rng, size) if size < 100 else sum(range(10**15))
 
     assert not iw.verify(slow, DIAMOND, draws=200, timeout=0.5, jobs=jobs, isolate=True, rng=0).findings
-    monkeypatch.setattr(campaign, "LAST_CALL_SECONDS", 0.1)
+    monkeypatch.setattr(scheduler, "LAST_CALL_SECONDS", 0.1)
     report = iw.verify(stuck, DIAMOND, seconds=6, jobs=jobs, isolate=True, rng=0)
     assert report.verdict == "inconclusive"
     assert "unanswered" in report.notes[0]

@@ -8,40 +8,18 @@ import sys
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from ...instances import DPP, KDPP, Bases, InputError, Instance, SpanningTrees, Table
+from ...instances import InputError
 from ...instances.errors import brief
+from ..kinds import kind_of
 from .draw_text import parse_draw
 from .draws import Decoder
 from .processes import Process, ProcessSubject, ending_words
 from .subjects import Reply, Request, overdue_reply
 
 PROTOCOL = 1
-
-
-def described(instance: Instance) -> dict[str, Any]:
-    """The instance in plain floats and positions, which any language can read."""
-    data: dict[str, Any] = {"type": instance.type_name, "n": instance.n, "k": instance.k}
-    if isinstance(instance, SpanningTrees):
-        return data | {
-            "vertices": instance.k + 1,
-            "edges": instance.edges.tolist(),
-            "weights": instance.weights.tolist(),
-        }
-    if isinstance(instance, KDPP):
-        return data | {"L": instance.L.tolist()}
-    if isinstance(instance, DPP):
-        has_l = not instance.is_marginal or not instance.certain_directions.size
-        return data | {"L": instance.L.tolist() if has_l else None, "K": instance.K.tolist()}
-    if isinstance(instance, Table):
-        total = sum(weights := instance.weight_numbers.exact)
-        return data | {"sets": instance.sets, "weights": [float(weight / total) for weight in weights]}
-    if isinstance(instance, Bases):
-        return data | instance.to_json()
-    raise InputError("a Density is a Python function, which cannot be sent to another program")
 
 
 def _split_for_windows(text: str) -> list[str]:
@@ -67,6 +45,12 @@ class Command(ProcessSubject):
     ----------
     command : str or sequence of str
         The program and its arguments. Text is split as the system's shell would split it, but no shell runs.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> iw.Command('node "my sampler.js"').arguments
+    ['node', 'my sampler.js']
     """
 
     is_batch = True
@@ -130,7 +114,9 @@ class Command(ProcessSubject):
         began = time.monotonic()
         process = self._process or self._start(self.arguments, keeps_errors=True)
         seed = int(np.random.SeedSequence(request.entropy).generate_state(1, np.uint64)[0]) >> 11  # exact in a double
-        message = {"protocol": PROTOCOL, "instance": described(request.instance), "size": request.size, "seed": seed}
+        instance = request.instance
+        described = {"type": instance.type_name, "n": instance.n, "k": instance.k} | kind_of(instance).described()
+        message = {"protocol": PROTOCOL, "instance": described, "size": request.size, "seed": seed}
         process.send(json.dumps(message).encode() + b"\n")
         lines = self._lines(process, request)
         if isinstance(lines, Reply):

@@ -1,19 +1,20 @@
 """Draws in whatever form is natural, turned into rows of element numbers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain, compress
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from ...instances import Array, Instance, SpanningTrees
+from ...instances import Array, Instance
 from ...instances.errors import brief
-from ...instances.graphs import label_from_json, label_to_json
-from .edge_keys import EdgeKeys
+from ..kinds import kind_of
+from ..kinds.edge_keys import EdgeKeys
+from ..kinds.vertex_pairs import Malformed, VertexPairs
 
 FIXED_TYPES = {int, float, bool, tuple, np.int64, np.int32, np.bool_}  # that no sampler can write in afterwards
 
@@ -29,10 +30,6 @@ class Draws:
     as_masks: "Draws | None" = None  # on one or two elements, zeros and ones can be read either way
     by_keys: dict[str, "Draws"] = field(default_factory=dict)  # triples (u, v, key), under each meaning of a key
     key_meaning: str | None = None  # the one that these draws show their keys to have
-
-
-class Malformed(Exception):
-    pass
 
 
 def _plain(item: Any) -> Any:
@@ -59,29 +56,6 @@ def snapshot(draw: Any) -> Any:
     return items
 
 
-@lru_cache(maxsize=256)
-def merged_edges(instance: SpanningTrees) -> SpanningTrees:
-    """The law that vertex pairs can show: the first edge of each bundle has the weight of all."""
-    weights: list[Any] = [0] * instance.n
-    for first, weight in zip(instance.bundles, instance.weight_numbers.exact, strict=True):
-        weights[first] += weight
-    return SpanningTrees.from_edges(instance.labelled_edges, weights, vertices=instance.vertex_order)
-
-
-def _edge_numbers(instance: SpanningTrees, pairs: Sequence[Any]) -> dict[Any, int]:
-    return {key: first for (u, v), first in zip(pairs, instance.bundles, strict=True) for key in ((u, v), (v, u))}
-
-
-def _ends(edge: Any) -> tuple[Any, ...]:
-    """Without the key or the attributes that may follow them."""
-    items = tuple(edge)
-    return items[:2] if len(items) == 3 or (len(items) == 4 and isinstance(items[3], dict)) else items
-
-
-def _spelled(pair: tuple[Any, ...]) -> Any:
-    return label_from_json(label_to_json(pair))
-
-
 def _has_keys(draw: list[Any]) -> bool:
     return all(isinstance(edge, tuple | list) and len(edge) > 2 for edge in draw)
 
@@ -92,44 +66,22 @@ class Decoder:
         self._saw_pairs = False
 
     @cached_property
-    def _lookups(self) -> list[dict[Any, int]]:
-        """From pairs of labels, and of positions. A tree touches every vertex, so it cannot be read both ways."""
-        instance = self._instance
-        if not isinstance(instance, SpanningTrees):
-            raise Malformed("is not a flat collection of element numbers")
-        return [_edge_numbers(instance, instance.labelled_edges), _edge_numbers(instance, instance.edges.tolist())]
-
-    @cached_property
-    def _by_spelling(self) -> dict[Any, int]:
-        """Numbers may also come as text, as `networkx.read_edgelist` leaves them."""
-        by_label = self._lookups[0].items()
-        as_text = {(str(u), str(v)): element for (u, v), element in by_label if type(u) is type(v) is int}
-        return as_text | {_spelled(pair): element for pair, element in by_label}
+    def pairs(self) -> VertexPairs | None:
+        return kind_of(self._instance).vertex_pairs()
 
     def _from_pairs(self, draw: list[Any]) -> list[int]:
-        labels = self._lookups[0]
-        try:
-            pairs = [item if type(item) is tuple and len(item) == 2 else _ends(item) for item in draw]
-            self._saw_pairs = True
-            for lookup in self._lookups:
-                elements = [lookup.get(pair, -1) for pair in pairs]
-                if -1 not in elements:
-                    return elements
-        except TypeError:
-            raise Malformed("holds something that is neither an element number nor a pair of vertices") from None
-        # A stored counterexample holds only the spelling of a label that JSON has no form for.
-        elements = [self._by_spelling.get(_spelled(pair), -1) for pair in pairs]
-        if -1 not in elements:
-            return elements
-        stranger = next(pair for pair in pairs if pair not in labels)
-        raise Malformed(f"holds {brief(stranger)}, which is no edge of the graph")
+        if self.pairs is None:
+            raise Malformed("is not a flat collection of element numbers")
+        self._saw_pairs = True
+        return self.pairs.elements(draw)
 
     def _is_mask(self, length: int) -> bool:
         """Whether that many zeros and ones are a mask; as element numbers they would repeat or be too many."""
         return length == self._instance.n and (length > 2 or self._instance.k not in (None, length))
 
     def _elements(self, draw: Any) -> list[int]:
-        n, k = self._instance.n, self._instance.k
+        n = self._instance.n
+        k = self._instance.k
         if not isinstance(draw, list):
             if k == 1 and isinstance(draw, Real):
                 return self._elements([draw])
@@ -142,9 +94,10 @@ class Decoder:
             if len(draw) != n:
                 raise Malformed(f"is a mask of length {len(draw)}, but there are {n} elements")
             elements = [e for e, present in enumerate(draw) if present]
-        elif (odd := next((item for item in draw if not (0 <= item < n and item == int(item))), None)) is not None:
-            raise Malformed(f"holds {brief(odd)}, but the elements are the integers from 0 to {n - 1}")
         else:
+            odd = next((item for item in draw if not (0 <= item < n and item == int(item))), None)
+            if odd is not None:
+                raise Malformed(f"holds {brief(odd)}, but the elements are the integers from 0 to {n - 1}")
             elements = list(map(int, draw))
         if len(set(elements)) < len(elements):
             raise Malformed("repeats an element")
@@ -159,10 +112,12 @@ class Decoder:
 
     def _plain_rows(self, draws: Any) -> Array | None:
         """The rows, if these are all well-formed element numbers or masks. This is the quick way."""
-        n, k = self._instance.n, self._instance.k
+        n = self._instance.n
+        k = self._instance.k
         try:
             if isinstance(draws, np.ndarray) and draws.ndim == 2:
-                flat, lengths = draws.ravel(), np.full(len(draws), draws.shape[1])
+                flat = draws.ravel()
+                lengths = np.full(len(draws), draws.shape[1])
             else:
                 lengths = np.fromiter(map(len, draws), np.int64, len(draws))
                 first = next((draw for draw in draws if len(draw)), [0])
@@ -180,7 +135,8 @@ class Decoder:
             if (lengths != n).any():
                 return None
             mask = flat.reshape(len(lengths), n).astype(bool)
-            flat, lengths = np.nonzero(mask)[1], mask.sum(axis=1)
+            flat = np.nonzero(mask)[1]
+            lengths = mask.sum(axis=1)
         if (k is not None and (lengths != k).any()) or flat.max(initial=-1 if flat.dtype.kind != "u" else 0) >= n:
             return None
         rows = np.sort(
@@ -191,7 +147,8 @@ class Decoder:
 
     def decode(self, draws: Any) -> Draws:
         """`draws` is a non-empty array or list of them."""
-        decoded, n = self._decode(draws), self._instance.n
+        decoded = self._decode(draws)
+        n = self._instance.n
         if 0 < n <= 2 and not self._is_mask(n):
             with suppress(TypeError, ValueError):
                 array = np.asarray(draws) if all(len(draw) == n for draw in draws[:50]) else np.zeros(0)
@@ -201,9 +158,12 @@ class Decoder:
 
     def _decode(self, draws: Any) -> Draws:
         is_well_formed = np.ones(len(draws), bool)
-        if (rows := self._plain_rows(draws)) is not None:
+        rows = self._plain_rows(draws)
+        if rows is not None:
             return Draws(rows, is_well_formed)
-        decoded, complaint, self._saw_pairs = [], "", False
+        decoded = []
+        complaint = ""
+        self._saw_pairs = False
         draws = list(map(snapshot, draws))
         for index, draw in enumerate(draws):
             try:
@@ -212,9 +172,10 @@ class Decoder:
                 decoded.append([])
                 is_well_formed[index] = False
                 complaint = complaint or f"the draw {brief(draw)} {problem}"
-        is_merged = self._saw_pairs and isinstance(self._instance, SpanningTrees) and self._instance.has_parallel_edges
-        result = Draws(self._rows(decoded), is_well_formed, complaint, is_merged)
-        return self._with_keys(result, draws, decoded) if is_merged else result
+        result = Draws(self._rows(decoded), is_well_formed, complaint)
+        if self._saw_pairs and self.pairs and self.pairs.graph.has_parallel_edges:
+            return self._with_keys(replace(result, is_merged=True), self.pairs.keys, draws, decoded)
+        return result
 
     def _elements_of_any(self, draw: Any) -> list[int]:
         """Arrays and tensors deep inside a draw are rare, so they are looked for only when it fails as it stands."""
@@ -227,15 +188,11 @@ class Decoder:
         return self._elements(draw)
 
     def _rows(self, decoded: list[list[int]]) -> Array:
-        flat, lengths = np.array(list(chain.from_iterable(decoded))), np.array(list(map(len, decoded)))
+        flat = np.array(list(chain.from_iterable(decoded)))
+        lengths = np.array(list(map(len, decoded)))
         return np.sort(self._padded(flat, lengths), axis=1)
 
-    @cached_property
-    def _keys(self) -> EdgeKeys:
-        assert isinstance(self._instance, SpanningTrees)
-        return EdgeKeys(self._instance)
-
-    def _with_keys(self, merged: Draws, draws: list[Any], bundles: list[list[int]]) -> Draws:
+    def _with_keys(self, merged: Draws, keys: EdgeKeys, draws: list[Any], bundles: list[list[int]]) -> Draws:
         """Add what the draws are if their third items name edges."""
         if not all(_has_keys(draw) for draw in compress(draws, merged.is_well_formed)):
             return merged
@@ -244,7 +201,7 @@ class Decoder:
             for firsts, draw in zip(bundles, draws, strict=True)
         ]
         by_keys = {}
-        for meaning, named in self._keys.readings(keyed).items():
+        for meaning, named in keys.readings(keyed).items():
             is_named = np.array([elements is not None for elements in named])
             complaint = merged.complaint
             if not is_named.all():
@@ -253,5 +210,5 @@ class Decoder:
             by_keys[meaning] = Draws(rows, merged.is_well_formed & is_named, complaint)
         fitting = [name for name, each in by_keys.items() if (each.is_well_formed == merged.is_well_formed).all()]
         agree = all(np.array_equal(by_keys[name].rows, by_keys[fitting[0]].rows) for name in fitting)
-        is_clear = fitting and agree and not self._keys.name_nothing(keyed)
+        is_clear = fitting and agree and not keys.name_nothing(keyed)
         return replace(merged, by_keys=by_keys, key_meaning=fitting[0] if is_clear else None)

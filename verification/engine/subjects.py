@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ import numpy as np
 
 from ...instances import InputError, Instance
 from ...instances.errors import brief
+from ..kinds import kind_of
 from .batches import draw_count, listed_draws
 from .draws import Decoder, Draws, snapshot
 from .global_generators import is_numba_loaded, numba_seeded, own_turn, python_and_numpy_seeded
@@ -72,7 +73,7 @@ class Reply:
 
 
 class Subject:
-    """Picklable until first used, so that workers can each have their own."""
+    """The sampler under test. It is picklable until first used, so that workers can each have their own."""
 
     name: str
     is_batch: bool
@@ -142,11 +143,18 @@ def _is_plumbing(filename: str) -> bool:
     return is_ours or filename == threading.__file__ or filename.startswith("<class")
 
 
-def _own_frames(error: BaseException) -> str:
+def frames_of(error: BaseException | None) -> traceback.StackSummary:
+    """Where it was raised; for a call that is overdue in another thread, where that is."""
     elsewhere = error.stack if isinstance(error, Overdue) else None
-    frames = elsewhere or traceback.extract_tb(error.__traceback__)
-    shown = [frame for frame in frames if not _is_plumbing(frame.filename)]
-    return "\n".join(f"{frame.filename}:{frame.lineno}: {frame.line}" for frame in shown[-3:])[-3000:]
+    return elsewhere or traceback.extract_tb(error.__traceback__ if error else None)
+
+
+def frame_lines(frames: Sequence[traceback.FrameSummary]) -> str:
+    return "\n".join(f"{frame.filename}:{frame.lineno}: {frame.line}" for frame in frames[-3:])[-3000:]
+
+
+def _own_frames(error: BaseException) -> str:
+    return frame_lines([frame for frame in frames_of(error) if not _is_plumbing(frame.filename)])
 
 
 def ends_the_run(error: BaseException) -> bool:
@@ -158,6 +166,10 @@ def ends_the_run(error: BaseException) -> bool:
 
 def exception_words(error: BaseException) -> str:
     return "the sampler raised " + "".join(traceback.format_exception_only(error)).strip().split("\n")[0][:500]
+
+
+def wrong_size_words(size: int, got: str) -> str:
+    return f"asked for a batch of {size:,} draws, the sampler returned {got}"
 
 
 def function_name(function: Any) -> str:
@@ -246,8 +258,7 @@ class FunctionSubject(Subject):
         count = draw_count(draws)
         if self.is_batch and count != request.size:
             got = brief(draws) if count is None else f"{count:,}"
-            message = f"asked for a batch of {request.size:,} draws, the sampler returned {got}"
-            return Reply(fault="malformed", message=message, calls=1)
+            return Reply(fault="malformed", message=wrong_size_words(request.size, got), calls=1)
         return Reply(decoder.decode(draws), seconds=time.monotonic() - began, longest_call=calls.longest)
 
     def _seeded_answer(self, request: Request) -> Reply:
@@ -279,5 +290,5 @@ class FunctionSubject(Subject):
 
 def own_copy(instance: Instance) -> Instance:
     """Deep, but for a user's function, which may hold anything."""
-    function = getattr(instance, "_function", None) or getattr(getattr(instance, "kernel", None), "function", None)
+    function = kind_of(instance).user_function
     return copy.deepcopy(instance, {id(function): function})

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from ...instances import Instance
 from .subjects import Reply
 
+DEFAULT_TIMEOUT = 15.0
 OPENING_DRAWS = 2
 OPENING_REQUESTS = 2  # the first may compile, and builds the reference; the second shows the speed
 MARGIN = 3.0  # times what a call is expected to take

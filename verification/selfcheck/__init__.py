@@ -1,5 +1,5 @@
 """The checks that `isowalk verify` runs when it is given no sampler."""
 
-from .run import self_check
+from .examiner import self_check
 
 __all__ = ["self_check"]

@@ -1,5 +1,6 @@
 """One instance under the self-check, with what several checks share."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ import numpy as np
 from ...fast import Sampler
 from ...instances import Array, Instance, Subset
 from ...reference import ExactLaw, Isotropic, UpDownWalk, isotropic
+from ..driver.alpha import Alpha
 from ..statistics.null import NullLaw, as_floats, null_for
 from ..statistics.trial import Trial
 from ..study.mixing import as_matrix
@@ -17,6 +19,7 @@ MAX_STATES = 130
 MAX_LISTED = 3000
 MAX_WALK_WORK = 3 * 10**7  # elements copied in listing every move of the exact walk
 TOLERANCE = 1e-6
+TRIALS_A_CASE = 8  # no more statistical tests than this share a case's α
 
 
 class Violation(Exception):
@@ -47,19 +50,18 @@ class Claim:
 
 
 class Case:
-    def __init__(
-        self, instance: Instance, seed: int, alpha: float, *, is_alone: bool, draws: int | None = None
-    ) -> None:
-        """`alpha` is for all the statistical tests on this case together. A case that is alone gets more draws."""
-        self.instance, self.seed, self.alpha, self.is_alone = instance, seed, alpha, is_alone
-        self.nanoseconds, self.max_draws = (12e9, 200_000) if is_alone else (2.5e7, 4000)  # for each test
-        self.max_draws = self.max_draws if draws is None else draws
+    def __init__(self, instance: Instance, seed: int, alpha: Alpha, *, is_alone: bool, draws: float = math.inf) -> None:
+        """`alpha` is for all the trials on this case together, and `draws` for each. One that is alone gets more."""
+        self.instance = instance
+        self.seed = seed
+        self.alphas = alpha.split(TRIALS_A_CASE)
+        self.is_alone = is_alone
+        self.nanoseconds = 12e9 if is_alone else 2.5e7  # for each trial
+        usual_draws = 200_000 if is_alone else 4000
+        self.max_draws = usual_draws if draws == math.inf else max(int(draws), 1)
         self.draws = 0
         self.fits: list[Trial] = []  # the trials against the target
-        self._seeds = np.random.default_rng(seed)
-
-    def next_seed(self) -> int:
-        return int(self._seeds.integers(2**63))
+        self.rng = np.random.default_rng([seed, int(instance.fingerprint[:16], 16)])
 
     @cached_property
     def null(self) -> NullLaw:
@@ -83,10 +85,8 @@ class Case:
         """With the marginals, and with uneven overestimates of them."""
         applies(self.instance.k and self.law)
         rng = np.random.default_rng([self.seed, self.instance.n])
-        factors, extras = (
-            rng.choice([1, 1, 2, 7], self.instance.n),
-            rng.integers(4, size=self.instance.n) == 0,
-        )
+        factors = rng.choice([1, 1, 2, 7], self.instance.n)
+        extras = rng.integers(4, size=self.instance.n) == 0
         loose = as_floats(self.law.marginal_ratios()) * factors + extras
         return [isotropic(self.instance), isotropic(self.instance, loose)]
 

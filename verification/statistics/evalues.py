@@ -1,6 +1,6 @@
 """E-values, as natural logarithms. Each stays under 1/α for ever with probability 1 - α, if the sampler is right.
 
-Where a bet has a size to choose, the sizes form a fixed grid with equal weights, so picking the best one
+Where a bet has a size to choose, the sizes form a fixed grid with equal shares, so picking the best one
 afterwards is paid for.
 """
 
@@ -14,7 +14,8 @@ from ...instances import Array
 TILTS = 2.0 ** (np.arange(-26, 15) / 2)
 STAKES = np.array([0.9, 0.75, *2.0 ** -np.arange(1, 15)])
 CONCENTRATIONS = 2.0 ** np.arange(4, 34)
-NEAR_COUNTS, NEAR_DEVIATIONS = np.array([0.5, 1, 2, 4]), np.array([0.02, 0.06, 0.2, 0.4, 0.7])
+NEAR_COUNTS = np.array([0.5, 1, 2, 4])
+NEAR_DEVIATIONS = np.array([0.02, 0.06, 0.2, 0.4, 0.7])
 BOLDNESS = np.array([0.3, 0.9])[:, None]
 EVENNESS_BETS = (len(NEAR_COUNTS) + len(NEAR_DEVIATIONS)) * len(BOLDNESS)
 FLOAT_SLACK = 1e-13  # more than the rounding of a probability to a float
@@ -46,8 +47,10 @@ def whole_law(counts: Array, probabilities: Array, tolerance: float = 0.0) -> fl
     At concentration a, draw t + 1 multiplies it by (a + count/p)/(a + t). A law within the tolerance raises the
     mean of that by at most tolerance·max(count/p)/(a + t), which is taken off.
     """
-    draws, seen = counts.sum(), counts > 0
-    counts, chances = counts[seen], np.maximum(probabilities[seen], 1e-280)
+    draws = counts.sum()
+    seen = counts > 0
+    counts = counts[seen]
+    chances = np.maximum(probabilities[seen], 1e-280)
     excess = ((counts**2 / chances).sum() / draws - draws) / max(len(probabilities) - 1, 1) - 1
     # The other terms of the mixture add little, and leaving them out only lowers it.
     nearest = np.searchsorted(CONCENTRATIONS, draws / excess if excess > 0 else np.inf)
@@ -68,22 +71,26 @@ def evenness(counts: Array, probabilities: Array, tolerance: float = 0.0) -> Arr
     remaining = np.maximum(np.cumsum(probabilities[::-1])[::-1], 1e-300)
     chances = np.clip(probabilities / remaining, 0, 1)
     usable = trials * chances * (1 - chances) >= 4
-    counts, trials, chances = counts[usable], trials[usable].astype(np.int64), chances[usable]
-    centre, deviation = trials * chances, np.sqrt(trials * chances * (1 - chances))
+    counts = counts[usable]
+    trials = trials[usable].astype(np.int64)
+    chances = chances[usable]
+    centre = trials * chances
+    deviation = np.sqrt(trials * chances * (1 - chances))
     widths = np.vstack([np.outer(NEAR_COUNTS, np.ones(len(centre))), np.outer(NEAR_DEVIATIONS, deviation)])
     widths = np.maximum(widths, 0.5)[:, None] + 1e-6
-    low, high = np.ceil(centre - widths), np.minimum(np.floor(centre + widths), trials)
+    low = np.ceil(centre - widths)
+    high = np.minimum(np.floor(centre + widths), trials)
     chance = bdtr(high, trials, chances) - np.where(low > 0, bdtr(np.maximum(low - 1, 0), trials, chances), 0)
     chance += trials * 2 * tolerance / remaining[usable]
     is_near = (low <= counts) & (counts <= high)
     return np.log(1 - BOLDNESS + BOLDNESS * is_near / chance).sum(axis=-1).ravel()
 
 
-def radius(draws: int, risk: float) -> float:
-    """How far one event's frequency is from its probability, at any time, but for this risk (Robbins)."""
-    return math.sqrt((draws + HORIZON) * (math.log1p(draws / HORIZON) - 2 * math.log(risk))) / (2 * draws)
+def radius(draws: int, miss_rate: float) -> float:
+    """How far one event's frequency is from its probability, at any time, but for this chance (Robbins)."""
+    return math.sqrt((draws + HORIZON) * (math.log1p(draws / HORIZON) - 2 * math.log(miss_rate))) / (2 * draws)
 
 
 def nth_share(index: int) -> float:
-    """Weights for tests number 0, 1, 2, ... that sum to 1."""
+    """Shares for tests number 0, 1, 2, ... that sum to 1."""
     return 1 / ((index + 1) * (index + 2))

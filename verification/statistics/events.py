@@ -1,6 +1,7 @@
 """Events that a person can check by hand, and the evidence that a test holds."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -80,7 +81,7 @@ class Event:
 
 @dataclass(frozen=True)
 class Evidence:
-    """The strongest that one test has. `log_evalue` is the log of its e-value times its weight among the tests."""
+    """The strongest that one test has."""
 
     log_evalue: float
     kind: str = "bias"
@@ -88,7 +89,12 @@ class Evidence:
     count: int = 0
     draws: int = 0
     text: str = ""  # what was seen, where no event says it
-    figures: dict[str, float] = field(default_factory=dict)  # "expected" and "observed", beside the text
+    expected: float | None = None  # beside the text
+    observed: float | None = None
+
+    def times(self, share: float) -> "Evidence":
+        """As one of several bets, with this share of their α."""
+        return replace(self, log_evalue=self.log_evalue + math.log(share))
 
 
 NONE = Evidence(-np.inf)
@@ -96,8 +102,6 @@ NONE = Evidence(-np.inf)
 
 class Test:
     """One kind of evidence, gathered batch by batch in bounded memory."""
-
-    share: float  # its share of the trial's α
 
     def add(self, batch: Batch) -> None:
         raise NotImplementedError
@@ -109,4 +113,6 @@ class Test:
 def percent(fraction: float, beside: float | None = None) -> str:
     """With enough digits to tell it from the number beside it."""
     gap = abs(fraction - beside) if beside is not None and beside != fraction else fraction or 1
-    return f"{100 * fraction:.{int(np.clip(-np.floor(np.log10(max(min(gap, fraction or 1), 1e-12))) - 1, 1, 8))}f}%"
+    finest = max(min(gap, fraction or 1), 1e-12)
+    decimals = int(np.clip(-np.floor(np.log10(finest)) - 1, 1, 8))
+    return f"{100 * fraction:.{decimals}f}%"

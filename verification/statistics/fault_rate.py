@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import logsumexp
 
-RISK = 0.01
+MISS_RATE = 0.01
 # Rates from 1e-12 to 1 - 1e-6, evenly spaced in their log-odds.
 RATES = 1 / (1 + np.exp(-np.linspace(-28, 14, 2101)))
 
@@ -27,13 +27,13 @@ class FaultCount:
         spoiled = self.spoiled_batches + other.spoiled_batches
         return FaultCount(self.faulty + other.faulty, self.clean + other.clean, spoiled)
 
-    def interval(self, risk: float = RISK) -> tuple[float, float]:
-        """The rates that a mixture of all rates does not beat by a factor of 1/risk (Robbins)."""
+    def interval(self, miss_rate: float = MISS_RATE) -> tuple[float, float]:
+        """The rates that a mixture of all rates does not beat by a factor of 1/`miss_rate` (Robbins)."""
         log_clean = np.log1p(-RATES)
         logs = self.faulty * np.log(RATES) + self.clean * log_clean
         for size in self.spoiled_batches:
             logs += np.log(-np.expm1(size * log_clean))
-        inside = np.flatnonzero(logs >= logsumexp(logs) - math.log(len(RATES) / risk))
+        inside = np.flatnonzero(logs >= logsumexp(logs) - math.log(len(RATES) / miss_rate))
         ends = np.concatenate([[0], RATES, [1]])
         return float(ends[inside[0]]), float(ends[inside[-1] + 2])
 
@@ -48,4 +48,4 @@ def rate_words(low: float, high: float) -> str:
         return f"1 in {(math.floor if is_upper else math.ceil)(1 / rate / unit) * unit:,}"
 
     lower = spelled(low, False) if low else "0"
-    return f"its rate is between {lower} and {spelled(high, True)} of draws, with {1 - RISK:.0%} confidence"
+    return f"its rate is between {lower} and {spelled(high, True)} of draws, with {1 - MISS_RATE:.0%} confidence"

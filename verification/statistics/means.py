@@ -1,13 +1,11 @@
 """Tests of quantities whose mean is known: counts in subsets, their spread, and the log-weight."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...instances import DPP, KDPP, Array, SpanningTrees
-from ...instances.kernels import FeatureKernel, MatrixKernel, unit_rows
+from ...instances import Array
 from . import evalues
 from .events import NONE, Evidence, Test
 from .null import Batch, ListedNull, NullLaw
@@ -23,15 +21,16 @@ class Quantity:
 
 
 class Means(Test):
-    def __init__(
-        self, quantities: list[Quantity], measure: Callable[[Batch], Array], share: float, tolerance: float
-    ) -> None:
-        self._quantities, self._measure, self._slack, self.share = quantities, measure, 2 * tolerance, share
-        self._log_share = math.log(share / max(len(quantities), 1))
+    def __init__(self, quantities: list[Quantity], measure: Callable[[Batch], Array], tolerance: float) -> None:
+        self._quantities = quantities
+        self._measure = measure
+        self._slack = 2 * tolerance
         self._means = np.array([quantity.mean for quantity in quantities])
         # The floor keeps the rounding of a constant quantity from being blown up into a score.
         self._reaches = np.array([max(q.reach, 1e-2 * abs(q.mean), 1e-2) for q in quantities])
-        self._sums, self._squares, self._draws = np.zeros(len(quantities)), np.zeros(len(quantities)), 0
+        self._sums = np.zeros(len(quantities))
+        self._squares = np.zeros(len(quantities))
+        self._draws = 0
 
     def add(self, batch: Batch) -> None:
         scores = np.where(batch.is_possible[:, None], (self._measure(batch) - self._means) / self._reaches, 0)
@@ -47,31 +46,17 @@ class Means(Test):
         quantity = self._quantities[best]
         observed = quantity.mean + self._reaches[best] * self._sums[best] / self._draws
         text = f"{quantity.name} averaged {observed:.6g} over {self._draws:,} draws; {quantity.mean:.6g} is right"
-        figures = {"expected": quantity.mean, "observed": observed}
-        return Evidence(values[best] + self._log_share, draws=self._draws, text=text, figures=figures)
+        evidence = Evidence(values[best], draws=self._draws, text=text, expected=quantity.mean, observed=observed)
+        return evidence.times(1 / len(values))
 
 
-def log_probability(null: ListedNull, share: float, tolerance: float) -> Means:
+def log_probability(null: ListedNull, tolerance: float) -> Means:
     likeliest = null.probabilities.max()
     logs = np.log(np.maximum(null.probabilities, 1e-9 * likeliest))
     centre = float(logs @ null.probabilities)
     quantity = Quantity("the log-probability of the draw", centre, float(abs(logs - centre).max()))
     values = np.append(logs, 0)[:, None]
-    return Means([quantity], lambda batch: values[np.asarray(batch.outcomes)], share, tolerance)
-
-
-def element_log_weights(instance: object) -> Array | None:
-    """ln w_e for a graph, and ln L_ee for a kernel; 0 for an element that is never drawn."""
-    with np.errstate(divide="ignore"):
-        if isinstance(instance, SpanningTrees):
-            logs = np.log(instance.weights)
-        elif isinstance(instance, KDPP | DPP) and isinstance(instance.kernel, MatrixKernel):
-            logs = np.log(instance.kernel.matrix.diagonal())
-        elif isinstance(instance, KDPP) and isinstance(instance.kernel, FeatureKernel):
-            logs = unit_rows(instance.kernel.features)[1]
-        else:
-            return None
-    return np.where(np.isfinite(logs), logs, 0)
+    return Means([quantity], lambda batch: values[np.asarray(batch.outcomes)], tolerance)
 
 
 def telling_subsets(importance: Array) -> dict[str, Array]:
@@ -85,46 +70,47 @@ def telling_subsets(importance: Array) -> dict[str, Array]:
     }
 
 
-def linear(null: NullLaw, share: float, tolerance: float) -> Means:
+def linear(null: NullLaw, tolerance: float) -> Means:
     """Sums over the draw's elements, whose means follow from the marginals."""
-    instance, marginals = null.instance, null.marginals
-    columns = {f"the count among {name}": subset * 1.0 for name, subset in telling_subsets(marginals).items()}
+    instance = null.instance
+    marginals = null.marginals
+    columns = {f"the count among {name}": subset.astype(float) for name, subset in telling_subsets(marginals).items()}
     if instance.k is None:
         columns["the size of the draw"] = np.ones(instance.n)
-    if (logs := element_log_weights(instance)) is not None:
-        name = (
-            "the log-weight of the tree"
-            if isinstance(instance, SpanningTrees)
-            else "the sum of the kernel's log-diagonal over the draw"
-        )
-        columns[name] = logs
+    if null.element_log_weights is not None:
+        columns[null.kind.log_weight_name] = null.element_log_weights
     quantities = []
     for name, values in columns.items():
-        ordered, centre, k = np.sort(values), float(values @ marginals), instance.k
-        low, high = (
-            (values[values < 0].sum(), values[values > 0].sum())
-            if k is None
-            else (ordered[:k].sum(), ordered[len(values) - k :].sum())
-        )
+        if instance.k is None:
+            low = values[values < 0].sum()
+            high = values[values > 0].sum()
+        else:
+            ordered = np.sort(values)
+            low = ordered[: instance.k].sum()
+            high = ordered[len(values) - instance.k :].sum()
+        centre = float(values @ marginals)
         quantities.append(Quantity(name, centre, max(centre - low, high - centre)))
     matrix = np.column_stack(list(columns.values()))
-    return Means(quantities, lambda batch: batch.distinct @ matrix, share, tolerance)
+    return Means(quantities, lambda batch: batch.distinct @ matrix, tolerance)
 
 
-def spreads(null: NullLaw, share: float, tolerance: float) -> Means:
+def spreads(null: NullLaw, tolerance: float) -> Means:
     """Squared deviations of counts in subsets, whose means follow from the pairs."""
     anchors = null.anchors
-    pairs, marginals = null.pairs[:, anchors], null.marginals[anchors]
+    pairs = null.pairs[:, anchors]
+    marginals = null.marginals[anchors]
     covariance = pairs - np.outer(marginals, marginals)
     subsets = set()
     for seed in np.linspace(0, len(anchors) - 1, min(len(anchors), 12)).astype(int):
         for size in (6, LARGEST_SPREAD_SUBSET):  # an element and those that it repels most
             subsets.add(tuple(sorted({int(seed), *np.argsort(covariance[seed], kind="stable")[: size - 1].tolist()})))
-    matrix, quantities = np.zeros((len(anchors), len(subsets))), []
+    matrix = np.zeros((len(anchors), len(subsets)))
+    quantities = []
     for column, subset in enumerate(sorted(subsets)):
         matrix[subset, column] = 1
-        variance, centre = covariance[np.ix_(subset, subset)].sum(), marginals[list(subset)].sum()
+        variance = covariance[np.ix_(subset, subset)].sum()
+        centre = marginals[list(subset)].sum()
         name = f"the squared deviation of the count among {null.instance.set_name(anchors[list(subset)].tolist())}"
         quantities.append(Quantity(name, variance, max(centre, len(subset) - centre) ** 2))
     centres = marginals @ matrix
-    return Means(quantities, lambda batch: (batch.distinct[:, anchors] @ matrix - centres) ** 2, share, tolerance)
+    return Means(quantities, lambda batch: (batch.distinct[:, anchors] @ matrix - centres) ** 2, tolerance)

@@ -1,4 +1,4 @@
-"""The exact law as the statistics need it: a table where that is small, else marginals and pairs."""
+"""The null hypothesis, as the statistics need it: a table where that is small, else marginals and pairs."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -9,14 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from ...instances import DPP, KDPP, Array, Instance, SpanningTrees, Subset, TooLargeError
+from ...instances import Array, Instance, Subset, TooLargeError
 from ...instances.errors import TooRoundedError
-from ...instances.kernels import FunctionKernel
-from ...instances.sensitivity import SAMPLE_SIZES
 from ...reference import ExactLaw, exact
-from ...reference.dpps import KernelLaw, likely_nanoseconds
 from ...reference.law import Ratios
-from .support import possible_rows
+from ..kinds import kind_of
 
 MAX_OUTCOMES = 50_000
 MAX_PAIRS = 60_000
@@ -64,7 +61,7 @@ class Batch:
     distinct: Array  # a mask for each of the draws, or for each distinct one
     multiplicity: Array  # of the rows of `distinct`
     outcomes: Array | None = None  # places in the table; one past its end for an impossible draw
-    partners: "Batch | None" = None  # as many draws of the second opinion
+    partners: "Batch | None" = None  # as many draws of our own sampler
 
 
 def _packed(mask: Array) -> Array:
@@ -75,18 +72,20 @@ def _packed(mask: Array) -> Array:
 class NullLaw:
     """`pairs[i, f]` is the probability that a draw holds both `anchors[i]` and f.
 
-    This base class knows no probabilities, and has only the second opinion to offer.
+    This base class knows no probabilities, and has only our own sampler's draws to offer.
     """
 
+    is_exact = False
     law: ExactLaw | None = None
-    sampler_seconds = math.inf  # for each step of its preparation, and for its first batch
-    why_no_sampler = ""  # why there is none
+    sampler_seconds = math.inf  # for each step of preparing our sampler, and for its first batch
+    why_no_sampler = ""
     marginals: Array
     anchors: Array
     pairs: Array
 
     def __init__(self, instance: Instance) -> None:
         self.instance = instance
+        self.kind = kind_of(instance)
         self.uncertainty = instance.uncertainty  # the total variation that a right sampler may lie from this law
         self._element_codes = np.append(
             np.random.default_rng(0).integers(2**64, size=instance.n, dtype=np.uint64), np.uint64(0)
@@ -110,12 +109,13 @@ class NullLaw:
         return np.unique(open_[np.linspace(0, len(open_) - 1, min(most, len(open_))).astype(int)])
 
     def _batch(self, rows: Array, is_well_formed: Array, is_possible: Array) -> Batch:
-        mask, codes = as_mask(rows, self.instance.n), self._draw_codes(rows, is_well_formed)
+        mask = as_mask(rows, self.instance.n)
+        codes = self._draw_codes(rows, is_well_formed)
         return Batch(rows, codes, is_well_formed, is_possible, _packed(mask), mask, np.ones(len(rows), np.float32))
 
     def describe(self, rows: Array, is_well_formed: Array) -> Batch:
         is_possible = is_well_formed.copy()
-        is_possible[is_well_formed] = possible_rows(self.instance, self.law, rows[is_well_formed])
+        is_possible[is_well_formed] = self.kind.possible_rows(self.law, rows[is_well_formed])
         return self._batch(rows, is_well_formed, is_possible)
 
     def chance_bounds(self, batch: Batch, count: int) -> Array:
@@ -125,17 +125,21 @@ class NullLaw:
         return np.append(self.marginals, 1)[batch.rows[:count]].prod(axis=1)
 
     @cached_property
+    def element_log_weights(self) -> Array | None:
+        """0 for an element that is never drawn."""
+        with np.errstate(divide="ignore"):
+            logs = self.kind.element_log_weights()
+        return None if logs is None else np.where(np.isfinite(logs), logs, 0)
+
+    @cached_property
     def _own_sampler(self) -> Any:
         """None where floats cannot sample the law, or not in time."""
         from ...fast import Sampler
         from ...fast.patience import TooSlowError, prepared_within, require_time
 
-        instance = self.instance
-        if isinstance(instance, KDPP) and isinstance(instance.kernel, FunctionKernel) and instance.n <= SAMPLE_SIZES[0]:
-            instance = KDPP(instance.kernel.formed.numbers, instance.k)  # exact, and far quicker than the walk
         try:
             with prepared_within(self.sampler_seconds):
-                sampler = Sampler(instance, tolerance=OUR_TOLERANCE)
+                sampler = Sampler(self.kind.for_own_sampler(), tolerance=OUR_TOLERANCE)
                 sampler.prepare(MANY_DRAWS)
                 require_time(sampler.nanoseconds * OPENING_DRAWS)
         except TooRoundedError:
@@ -169,11 +173,16 @@ class NullLaw:
 
 
 class MomentNull(NullLaw):
+    """Exact marginals, and the pairs that can be had in time."""
+
+    is_exact = True
+
     def __init__(self, instance: Instance, law: ExactLaw, nanoseconds: float) -> None:
         super().__init__(instance)
-        self.law, self.marginals = law, as_floats(law.marginal_ratios())
+        self.law = law
+        self.marginals = as_floats(law.marginal_ratios())
         affordable = nanoseconds / max(law.pair_nanoseconds(), 1)
-        self.anchors = self._choose_anchors(max(int(PAIRS_SHARE * affordable), int(affordable >= 1)))
+        self.anchors = self._choose_anchors(max(int(PAIRS_SHARE * affordable), 1) if affordable >= 1 else 0)
         self.pairs = np.array([as_floats(law.pair_ratios(e)) for e in self.anchors.tolist()]).reshape(-1, instance.n)
 
     def inclusion(self, elements: Subset) -> Any:
@@ -189,9 +198,15 @@ class MomentNull(NullLaw):
 
 
 class ListedNull(NullLaw):
+    """The probability of every outcome."""
+
+    is_exact = True
+
     def __init__(self, instance: Instance, weights: Mapping[Subset, Any], law: ExactLaw | None = None) -> None:
         super().__init__(instance)
-        self.law, self.sets, total = law, sorted(weights), sum(weights.values())
+        self.law = law
+        self.sets = sorted(weights)
+        total = sum(weights.values())
         self.probabilities = np.array([weights[subset] / total for subset in self.sets])
         self.rows = padded(self.sets, instance.n)
         self.marginals = self._sums_by_element(self.probabilities)
@@ -207,12 +222,15 @@ class ListedNull(NullLaw):
         return np.minimum(np.bincount(self.rows.ravel(), np.repeat(weights, self.rows.shape[1]), n + 1)[:n], 1.0)
 
     def describe(self, rows: Array, is_well_formed: Array) -> Batch:
-        codes, count, n = self._draw_codes(rows, is_well_formed), len(self.sets), self.instance.n
+        codes = self._draw_codes(rows, is_well_formed)
+        count = len(self.sets)
+        n = self.instance.n
         places = np.minimum(np.searchsorted(self._sorted_codes, codes), count - 1)
         is_possible = self._sorted_codes[places] == codes
         outcomes = np.where(is_possible, self._by_code[places], count)
         counts = np.bincount(outcomes, minlength=count + 1)[:count]
-        seen, strays = np.flatnonzero(counts), np.flatnonzero(~is_possible)
+        seen = np.flatnonzero(counts)
+        strays = np.flatnonzero(~is_possible)
         # An impossible draw has no row in the table, and its elements count all the same.
         mask = np.vstack([as_mask(self.rows[seen], n), as_mask(rows[strays], n)])
         mask_of_draw = np.append(np.cumsum(counts > 0) - 1, 0)[outcomes]
@@ -230,29 +248,21 @@ class ListedNull(NullLaw):
         return len(self.sets) == 1
 
 
-def _may_be_listed(instance: Instance) -> bool:
-    """False where floats already show a DPP to have too many outcomes; counting them exactly takes two ranks."""
-    if not isinstance(instance, DPP):
-        return True
-    commonest_size = min(max(instance.n // 2, instance.certain_directions.shape[1]), instance.kernel.rank)
-    return math.comb(instance.n, commonest_size) <= MAX_OUTCOMES
-
-
 def _exact_null(instance: Instance, nanoseconds: float) -> NullLaw | None:
-    if isinstance(instance, KDPP | DPP) and likely_nanoseconds(instance) > nanoseconds:
+    kind = kind_of(instance)
+    if kind.exact_nanoseconds() > nanoseconds:
         return None
     law = exact(instance)
     if law.marginal_nanoseconds() > nanoseconds:
         return None
-    has_few_outcomes = _may_be_listed(instance) and law.table_size() * max(instance.k or 0, 20) <= MAX_OUTCOMES * 20
-    if has_few_outcomes and (not isinstance(law, KernelLaw) or law.table_nanoseconds() <= nanoseconds):
+    if kind.may_be_listed(law, MAX_OUTCOMES * 20 // max(instance.k or 0, 20), nanoseconds):
         return ListedNull(instance, law.integer_weights(), law)
     return MomentNull(instance, law, nanoseconds)
 
 
 def null_for(instance: Instance, seconds: float = 15.0, sampler_seconds: float = math.inf) -> NullLaw:
     """The most exact that can be had in about this time, by an estimate that reads no clock."""
-    if not isinstance(instance, SpanningTrees | KDPP | DPP):
+    if kind_of(instance).is_always_listed:
         law = exact(instance)
         return ListedNull(instance, law.integer_weights(), law)
     null = None

@@ -1,30 +1,24 @@
 """All the tests of one instance, on one stream of draws."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ...instances import Array, SpanningTrees
-from . import bias, evalues, means, two_sample
-from .dependence import Evenness, Neighbours, Repeats
-from .events import Event, Evidence, Test
-from .null import ListedNull, MomentNull, NullLaw
-
-SLIGHT = 1e-4  # an allowance that leaves the whole-law and evenness bets their power
+from ...instances import Array
+from . import bias, evalues
+from .battery import ROWS, Setting
+from .events import Event, Evidence
+from .null import NullLaw
 
 
 class Trial:
-    """The tests and their weights are fixed before the first draw, and the weights sum to at most 1.
+    """The tests and their shares of α are fixed before the first draw, and the shares sum to 1.
 
-    So for a right sampler the best score ever reaches ln(1/α) with probability at most α, however long the
-    trial runs and whenever it is read. A `focus` is an event that takes half of all the weight.
+    So for a right sampler the best log e-value in `evidence` ever reaches ln(1/α) with probability at most α, however
+    long the trial runs and whenever it is read. A `focus` is an event that takes half of α.
     """
-
-    elements: bias.Rates | two_sample.Differences
-    pairs: bias.Rates | two_sample.Differences
 
     def __init__(
         self,
@@ -34,84 +28,57 @@ class Trial:
         entropy: Sequence[int] = (),
         max_uncertainty: float = 1.0,
     ) -> None:
-        """A right sampler lies within the tolerance of a fair reading. `entropy` seeds the second opinion."""
-        self.null, self._tolerance = null, tolerance
-        self.allowance = allowance = tolerance + min(null.uncertainty, max_uncertainty)
-        self.draws = self.malformed = 0
+        """A right sampler lies within the tolerance of a fair reading. `entropy` seeds our own sampler's draws."""
+        self.null = null
+        self.allowance = tolerance + min(null.uncertainty, max_uncertainty)
+        setting = Setting(null, tolerance, self.allowance)
+        rows = [row for row in ROWS if row.applies(setting)]
+        self.tests: dict[str, Any] = {row.name: row.build(setting) for row in rows}
+        weights = {row.name: row.weight for row in rows}
+        if focus and focus.fits(null):
+            self.tests["focus"] = bias.one_event(null, focus, self.allowance)
+            weights["focus"] = sum(weights.values())
+        self.shares = {name: weight / sum(weights.values()) for name, weight in weights.items()}
+        self._partners = np.random.default_rng([*entropy, 2**32 - 1]) if setting.needs_partners else None
+        self._evidence: list[Evidence] = []
+        self.draws = 0
+        self.malformed = 0
         self.history: list[tuple[int, float]] = []  # the observed distance as the draws grew
-        focus = focus if focus and focus.fits(null) else None
-        self._rest = 0.0 if focus is None else math.log(0.5)
-        self.focus = None if focus is None else bias.one_event(null, focus, 0.5, allowance)
-        self.is_exact = isinstance(null, ListedNull | MomentNull)
-        known: Any = bias if self.is_exact else two_sample
-        self.elements = known.elements(null, 0.18, allowance)
-        self.pairs = known.pairs(null, 0.1, allowance)
-        self.table = bias.outcomes(null, 0.08, allowance) if isinstance(null, ListedNull) else None
-        self.tests = {"elements": self.elements, "pairs": self.pairs, **self._further_tests()}
-        self._partners = None
-        if "paired sums" in self.tests:
-            self._partners = np.random.default_rng([*entropy, 2**32 - 1] if entropy else None)
-
-    def _further_tests(self) -> dict[str, Test]:
-        null, allowance = self.null, self.allowance
-        is_slight = allowance <= SLIGHT
-        tests: dict[str, Test] = {
-            "neighbours": Neighbours(0.07, self._tolerance),  # independent draws are symmetric under any reading
-            "repeats": Repeats(null, 0.02, allowance),
-        }
-        if allowance:  # without one, a single impossible draw is a finding
-            tests["impossible"] = bias.one_event(null, Event("impossible"), 0.02 if is_slight else 0.04, allowance)
-        if self.is_exact and is_slight:
-            tests["evenness"] = Evenness(null, 0.02 if allowance else 0.04, allowance)
-        if self.table and isinstance(null, ListedNull):
-            tests["outcomes"] = self.table
-            tests["log-probability"] = means.log_probability(null, 0.04, allowance)
-            tests["learned sets"] = bias.LearnedSets(null, self.table, 0.04 if is_slight else 0.44, allowance)
-            if is_slight:
-                tests["whole law"] = bias.WholeLaw(null, self.table, 0.4, allowance)
-            if null.instance.k is None:
-                tests["sizes"] = bias.sizes(null, 0.03, allowance)
-            return tests
-        if self.is_exact:
-            tests["sums"] = means.linear(null, 0.25, allowance)
-            tests["spreads"] = means.spreads(null, 0.14, allowance)
-        if not (self.is_exact and isinstance(null.instance, SpanningTrees)) and null.has_sampler:
-            tests["paired sums"] = two_sample.sums(null, 0.2, allowance)
-        return tests
-
-    @property
-    def has_reference(self) -> bool:
-        return self.is_exact or self._partners is not None
-
-    @property
-    def total_share(self) -> float:
-        focus_share = self.focus.share if self.focus else 0
-        return math.exp(self._rest) * sum(test.share for test in self.tests.values()) + focus_share
 
     def add(self, rows: Array, is_well_formed: Array) -> Array:
         """Take in draws, and return which of them are possible."""
         batch = self.null.describe(rows, is_well_formed)
         if self._partners is not None:
             batch = replace(batch, partners=self.null.reference_draws(len(rows), self._partners))
-        for test in [*self.tests.values(), *([self.focus] if self.focus else [])]:
+        for test in self.tests.values():
             test.add(batch)
+        self._evidence = []
         self.draws += len(rows)
         self.malformed += len(rows) - int(np.count_nonzero(is_well_formed))
         if not self.history or self.draws >= 1.2 * self.history[-1][0]:
             self.history.append((self.draws, self.observed_distance))
         return batch.is_possible
 
-    def all_evidence(self) -> list[Evidence]:
-        """Each test's strongest, the best first."""
-        found = [test.strongest() for test in self.tests.values()]
-        found = [replace(evidence, log_evalue=evidence.log_evalue + self._rest) for evidence in found]
-        found += [self.focus.strongest()] if self.focus else []
-        return sorted(found, key=lambda evidence: -evidence.log_evalue)
+    def evidence_of(self, name: str) -> Evidence:
+        """The test's strongest, with its e-value times its share of α."""
+        return self.tests[name].strongest().times(self.shares[name])
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        """Of each test, the best first."""
+        if not self._evidence:
+            self._evidence = sorted(map(self.evidence_of, self.tests), key=lambda evidence: -evidence.log_evalue)
+        return self._evidence
+
+    @property
+    def table(self) -> bias.Rates | None:
+        """The counts of the outcomes, if those are listed."""
+        return self.tests.get("outcomes")
 
     @property
     def largest_gap(self) -> float:
         """Of an element or pair. A malformed draw was counted as holding none, and may hold any."""
-        return max(self.elements.largest_gap, self.pairs.largest_gap) + self.malformed / self.draws
+        return max(self.tests["elements"].largest_gap, self.tests["pairs"].largest_gap) + self.malformed / self.draws
 
     @property
     def observed_distance(self) -> float:
@@ -120,11 +87,13 @@ class Trial:
             return self.largest_gap
         return float(np.maximum(self.table.probabilities - self.table.counts / self.draws, 0).sum())
 
-    def bounds(self, risk: float) -> tuple[float, float | None]:
+    def bounds(self, miss_rate: float) -> tuple[float, float | None]:
         """Upper confidence bounds on the error of any element or pair tested, and on total variation.
 
         Each distance is attained by one event that does not depend on the draws, so one radius covers it.
         """
-        radius = evalues.radius(self.draws, risk / 2) * (1 if self.is_exact else 2)  # a difference has twice the range
+        radius = evalues.radius(self.draws, miss_rate / 2)
+        if not self.null.is_exact:  # a difference of two draws has twice the range
+            radius *= 2
         whole = None if self.table is None else min(1.0, self.observed_distance + radius)
         return min(1.0, self.largest_gap + radius), whole

@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any
 
-from ...instances import DPP, KDPP, InputError, Instance, SpanningTrees, Table
-from ...instances.kernels import MAX_FORMED, FunctionKernel, Kernel
+from ...instances import InputError, Instance, Table
+from ..kinds import kind_of
 from .conditionals import concentration
 from .refutation import line_without_real_roots, negative_difference
 from .small_law import complement, core, minor, shape
@@ -109,43 +109,40 @@ class Rayleigh:
         return self.verdict == "certified" or self._law().is_log_concave
 
 
-def _doubt_about(kernel: Kernel) -> str | None:
-    """Why a kernel function is no certificate. Only all of its points together show it to be semidefinite."""
-    if not isinstance(kernel, FunctionKernel):
-        return None
-    if kernel.n > MAX_FORMED:
-        return f"a kernel function on over {MAX_FORMED:,} points is too large to be shown positive semidefinite"
-    try:
-        kernel.sample(kernel.n)
-    except InputError as error:
-        return str(error)
+def _refutation(law: Table) -> tuple[str, dict[str, Any]] | None:
+    """A reason, and the witness for it."""
+    witness = negative_difference(law)
+    if witness:
+        point = ", ".join("·" if e in witness["pair"] else str(x) for e, x in enumerate(witness["point"]))
+        return f"Δ for the pair {witness['pair']} is {witness['difference']} at z = ({point})", witness
+    for name, quadratic in (("g", law), ("the complement's polynomial", complement(law))):
+        witness = line_without_real_roots(quadratic) if quadratic.k == 2 else None
+        if witness:
+            point = ", ".join(map(str, witness["line_through"]))
+            reason = f"{name} has no real root on the line x + s·1, for x = ({point})"
+            return reason, witness | {"of_complement": quadratic is not law}
     return None
 
 
 def decide(instance: Instance, small_law: Callable[[], Table]) -> Rayleigh:
     """A table's `strongly_rayleigh=True` is a promise and no certificate, so it is not consulted."""
-    if isinstance(instance, KDPP) and (doubt := _doubt_about(instance.kernel)):
-        return Rayleigh("unknown", doubt, small_law)
-    if isinstance(instance, SpanningTrees | KDPP | DPP):
-        source = "the graph" if isinstance(instance, SpanningTrees) else "the positive semidefinite kernel"
-        reason = f"its polynomial is determinantal, by {source}"
+    try:
+        structure = kind_of(instance).determinantal_by()
+    except InputError as doubt:
+        return Rayleigh("unknown", str(doubt), small_law)
+    if structure:
+        reason = f"its polynomial is determinantal, by {structure}"
         return Rayleigh("certified", reason, small_law, {"form": "determinantal", "of": repr(instance)})
     law = small_law()
-    if closed := _by_closed_form(core(law)):
+    closed = _by_closed_form(core(law))
+    if closed:
         return Rayleigh("certified", closed, small_law, {"form": "closed form", "reason": closed})
-    if witness := negative_difference(law):
-        point = ", ".join("·" if e in witness["pair"] else str(x) for e, x in enumerate(witness["point"]))
-        reason = f"Δ for the pair {witness['pair']} is {witness['difference']} at z = ({point})"
-        return Rayleigh("refuted", reason, small_law, witness=witness)
-    for name, quadratic in (("g", law), ("the complement's polynomial", complement(law))):
-        if quadratic.k == 2 and (witness := line_without_real_roots(quadratic)):
-            reason = (
-                f"{name} has no real root on the line x + s·1, for x = ({', '.join(map(str, witness['line_through']))})"
-            )
-            return Rayleigh("refuted", reason, small_law, witness=witness | {"of_complement": quadratic is not law})
-    if (certifier := _Certifier()).is_stable(law):
-        reason = (
-            f"Wagner and Wei's criterion, with {len(certifier.squares)} rational sums of squares for it and its minors"
-        )
+    refutation = _refutation(law)
+    if refutation:
+        return Rayleigh("refuted", refutation[0], small_law, witness=refutation[1])
+    certifier = _Certifier()
+    if certifier.is_stable(law):
+        count = len(certifier.squares)
+        reason = f"Wagner and Wei's criterion, with {count} rational sums of squares for it and its minors"
         return Rayleigh("certified", reason, small_law, {"form": "sums of squares", "minors": certifier.squares})
     return Rayleigh("unknown", "the search found neither a negative Δ nor a certificate", small_law)

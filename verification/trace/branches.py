@@ -59,7 +59,9 @@ class Run:
 
     def __init__(self, path: Path, chance: Fraction, dice: random.Random | None) -> None:
         """Without `dice`, the run must end with the path."""
-        self.path, self.chance, self._dice = list(path), chance, dice
+        self.path = list(path)
+        self.chance = chance
+        self._dice = dice
         self.others: list[tuple[Fraction, int, Choice]] = []  # each with the length of the path before it
         self.position = 0
         self.refusal: CannotTraceError | None = None

@@ -11,9 +11,17 @@ import numpy as np
 from ...instances import Instance, Subset
 from ..engine.batches import draw_count
 from ..engine.draws import Decoder, snapshot
-from ..engine.subjects import FunctionSubject, ends_the_run, exception_words, hang_words, own_copy
+from ..engine.subjects import (
+    FunctionSubject,
+    ends_the_run,
+    exception_words,
+    frames_of,
+    hang_words,
+    own_copy,
+    wrong_size_words,
+)
 from ..engine.timings import first_call_timeout
-from ..engine.watchdog import Overdue, Watchdog
+from ..engine.watchdog import Watchdog
 from .branches import CannotTraceError, Stop, blame, is_samplers_file
 from .following import Follower, followed_by
 from .lazy import Lazy
@@ -46,9 +54,7 @@ class Hang(Exception):
 
     def __init__(self, seconds: float, error: BaseException | None) -> None:
         super().__init__(hang_words(seconds))
-        elsewhere = error.stack if isinstance(error, Overdue) else None
-        frames = elsewhere or traceback.extract_tb(error.__traceback__ if error else None)
-        self.frames = [frame for frame in frames if is_samplers_file(frame.filename)]
+        self.frames = [frame for frame in frames_of(error) if is_samplers_file(frame.filename)]
 
 
 def real_rng(source: str, seed: int) -> Any:
@@ -65,22 +71,22 @@ def _settled(item: Any) -> Any:
 class Caller:
     """Calls one sampler on one instance. `error` is what the latest call raised, if anything."""
 
-    def __init__(self, source: FunctionSubject, instance: Instance, timeout: float) -> None:
+    def __init__(self, subject: FunctionSubject, instance: Instance, timeout: float) -> None:
         self.instance = instance
-        self.is_batch = source.is_batch
+        self.is_batch = subject.is_batch
         self.timeout = timeout
         self.deadline = math.inf
         self.error: BaseException | None = None
-        self._source = source
+        self._subject = subject
         self._own_instance = own_copy(instance)
-        self._decoder = Decoder(instance)
+        self.decoder = Decoder(instance)
         self._sizes_met: set[int] = set()
         self._decoded: dict[str, Draw] = {}
         self._as_given: dict[Draw, Any] = {}
 
     def refusal(self, reason: str) -> CannotTraceError:
         """For a reason that no one line is to blame for."""
-        code = getattr(self._source.function, "__code__", None)
+        code = getattr(self._subject.function, "__code__", None)
         return blame([traceback.FrameSummary(code.co_filename, code.co_firstlineno, "")] if code else [], reason)
 
     def warm_up(self, source: str, seed: int) -> Batch:
@@ -114,7 +120,7 @@ class Caller:
             return self._failed(("exception", exception_words(self.error)), size)
         if draws is None or len(draws) != size:
             got = "no collection" if draws is None else f"{len(draws):,}"
-            return self._failed(("malformed", f"asked for a batch of {size:,} draws, the sampler returned {got}"), size)
+            return self._failed(("malformed", wrong_size_words(size, got)), size)
         return tuple(map(self._decode, draws))
 
     @staticmethod
@@ -123,8 +129,8 @@ class Caller:
 
     def _plain_draws(self, rng: Any, size: int) -> list[Any] | None:
         if not self.is_batch:
-            return [self._plain(self._source.call_once(self._own_instance, rng))]
-        batch = self._source.batch(self._own_instance, rng, size)
+            return [self._plain(self._subject.call_once(self._own_instance, rng))]
+        batch = self._subject.batch(self._own_instance, rng, size)
         return None if draw_count(batch) is None else [self._plain(snapshot(draw)) for draw in batch]
 
     def _plain(self, draw: Any) -> Any:
@@ -135,7 +141,7 @@ class Caller:
     def _decode(self, draw: Any) -> Draw:
         key = repr(draw)
         if key not in self._decoded:
-            draws = self._decoder.decode([draw])
+            draws = self.decoder.decode([draw])
             as_mask = self._outcome(draws.as_masks) if draws.as_masks else None
             by_keys = tuple((meaning, self._outcome(keyed)) for meaning, keyed in draws.by_keys.items())
             self._decoded[key] = Draw(self._outcome(draws), as_mask, draws.is_merged, by_keys)
@@ -145,7 +151,7 @@ class Caller:
     def key_meaning(self, draws: list[Draw]) -> str | None:
         """The one that these draws together show their keys to have, if they tell parallel edges apart."""
         given = [self._as_given[draw] for draw in draws if not is_fault(draw.outcome)]
-        return self._decoder.decode(given).key_meaning if given else None
+        return self.decoder.decode(given).key_meaning if given else None
 
     def _outcome(self, draws: Any) -> Subset | Fault:
         if not draws.is_well_formed[0]:

@@ -7,8 +7,7 @@ from typing import Any
 from sympy import Rational
 
 from ...instances import Instance
-from ..engine.findings import MAX_BARS
-from ..report import Finding
+from ..report import MAX_BARS, Finding
 from .calls import is_fault
 from .laws import THRESHOLD, PairTrace, Trace
 

@@ -11,14 +11,14 @@ from typing import Any, TypeVar
 
 from sympy import Rational
 
-from ...instances import Instance, SpanningTrees, Subset
+from ...instances import Instance, Subset
 from ...instances.base import require_instance
 from ...instances.errors import number_between, one_of, whole_number
 from ...reference import exact
-from ..engine.campaign import largest_batch
-from ..engine.draws import merged_edges
 from ..engine.subjects import FunctionSubject
+from ..engine.timings import DEFAULT_TIMEOUT
 from ..engine.watchdog import Overdue, Watchdog
+from ..kinds import kind_of
 from .branches import CannotTraceError, blame
 from .calls import Batch, Caller, Draw, Fault, Hang, OutOfTime, is_fault, real_rng
 from .cross_check import CrossCheck
@@ -27,7 +27,6 @@ from .exploration import Explorer, Limits, Tree
 SOURCES = ("numpy", "random")
 THRESHOLD = 1e-12  # of total variation: what the rounding of a sampler's own floats may add
 USEFUL_WIDTH = 0.01  # the most that may stay unexplored, for a trace to say much
-DEFAULT_TIMEOUT = 15.0
 DEFAULT_LIMITS = Limits(seconds=6.0, max_seconds=40.0, check_seconds=2.0, branches=math.inf)
 MAX_PAIR_BRANCHES = 2000
 MIN_ORDINARY_CALLS = 10  # whatever the clock says
@@ -196,7 +195,7 @@ class Tracing:
     def _batch_sizes(self) -> Iterator[tuple[int, int]]:
         """Each is chosen once the one before has been timed."""
         seconds = self._limits.check_seconds
-        most = largest_batch(self._caller.instance)
+        most = kind_of(self._caller.instance).largest_batch
         (size, count), *larger = ORDINARY_BATCHES
         yield size, count
         for wanted, count in larger:
@@ -230,12 +229,12 @@ class Tracing:
     def _settle_reading(self, tree: Tree) -> Trace:
         """Whether parallel edges are merged, and whether zeros and ones are masks: they are if that fits better."""
         draws = [draw for (draw,) in tree.masses]
-        instance = self._caller.instance
-        if isinstance(instance, SpanningTrees) and any(draw.is_merged for draw in draws):
+        pairs = self._caller.decoder.pairs
+        if pairs and any(draw.is_merged for draw in draws):
             self._key_meaning = self._caller.key_meaning(draws)
             if self._key_meaning is None:
-                self._bundles = instance.bundles
-                self._target = exact_table(merged_edges(instance), self._caller.deadline)
+                self._bundles = pairs.graph.bundles
+                self._target = exact_table(kind_of(pairs.graph).merged(), self._caller.deadline)
         law = self._law(tree, 0)
         if not law.distance.lower or any(draw.as_mask is None for draw in draws):
             return law

@@ -100,7 +100,10 @@ class Lazy:
         """`error` bounds what the rounding of floats would have added; it is 0 just for an integer or a bare
         uniform.
         """
-        self._variable, self._scale, self._offset, self._error = variable, scale, offset, error
+        self._variable = variable
+        self._scale = scale
+        self._offset = offset
+        self._error = error
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -162,7 +165,8 @@ class Lazy:
     def __neg__(self) -> Any:
         return self * -1
 
-    __radd__, __rmul__ = __add__, __mul__
+    __radd__ = __add__
+    __rmul__ = __mul__
 
     def _is_below(self, bound: fmpq, or_equal: bool) -> bool:
         variable = self._variable
@@ -237,7 +241,9 @@ class Lazy:
     def item(self) -> "Lazy":
         return self
 
-    __trunc__, __copy__, __pos__ = __int__, __deepcopy__, item
+    __trunc__ = __int__
+    __copy__ = __deepcopy__
+    __pos__ = item
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):  # numpy and others probe for protocols

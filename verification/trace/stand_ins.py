@@ -19,7 +19,9 @@ class Supply:
     """The numbers of one run. Given `examples`, real ones take the place of the lazy ones."""
 
     def __init__(self, run: Run, scratch: np.random.Generator, examples: Iterator[Any] | None = None) -> None:
-        self.run, self.scratch, self._examples = run, scratch, examples
+        self.run = run
+        self.scratch = scratch
+        self._examples = examples
 
     def _lazy(self, high: int, is_whole: bool) -> Any:
         if self._examples is not None:
@@ -128,14 +130,13 @@ class TracedGenerator(np.random.Generator):
         if not replace and not shuffle:
             self.supply.run.refuse("the order of choice(replace=False, shuffle=False) is not uniform")
         population = np.asarray(a)
-        count, wanted = (
-            int(population) if not population.ndim else population.shape[axis],
-            int(np.prod(1 if size is None else size)),
-        )
+        count = int(population) if not population.ndim else population.shape[axis]
+        wanted = int(np.prod(1 if size is None else size))
         if p is None:
             places = [self.supply.pick(count) for _ in range(wanted)] if replace else self.supply.order(count, wanted)
         else:
-            weights, places = list(map(Fraction, np.asarray(p, float).tolist())), []
+            weights = list(map(Fraction, np.asarray(p, float).tolist()))
+            places = []
             for _ in range(wanted):
                 places.append(self.supply.pick(tuple(weights)))
                 weights[places[-1]] *= bool(replace)

@@ -6,15 +6,13 @@ The judging happens here too, since a law can be far larger than what is said of
 import math
 import time
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
-from ...instances import Instance
+from ...instances import InputError, Instance
 from ...reference import exact
-from ..engine.campaign import LAST_CALL_SECONDS
-from ..engine.named import load
-from ..engine.probe import LARGE_UNCERTAINTY
-from ..engine.subjects import FunctionSubject, Reply, Request, Subject, loaded_within
+from ..driver.budget import LAST_CALL_SECONDS
+from ..driver.verdict import LARGE_UNCERTAINTY
+from ..engine.subjects import FunctionSubject, Reply, Request, Subject, frame_lines
 from ..report import Coverage, Finding
 from .calls import Batch, Caller, Hang, OutOfTime, real_rng
 from .exploration import Limits
@@ -29,7 +27,7 @@ Step = Literal["warm-up", "trace", "ordinary draws"]
 class TraceRequest(Request):
     """`size` is not used, and `entropy` holds the seed of the ordinary draws."""
 
-    step: Step
+    step: Step = "warm-up"
     source: str | None
     seconds: float  # this instance's share of `seconds_left`
     check_seconds: float  # the most for each check of the trace
@@ -47,7 +45,7 @@ class Batches:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Examination(Reply):
+class TraceReply(Reply):
     """With neither a finding nor coverage, too little was traced to say anything."""
 
     finding: Finding | None = None
@@ -81,20 +79,16 @@ def _coverage(instance: Instance, laws: list[Trace]) -> Coverage:
 
 
 class TracedSubject(Subject):
-    """A sampler given by name is loaded only where it runs."""
-
-    def __init__(self, sampler: Any) -> None:
-        self._sampler = sampler
-        self.name = sampler if isinstance(sampler, str) else FunctionSubject(sampler).name
+    def __init__(self, subject: Subject) -> None:
+        if not isinstance(subject, FunctionSubject):
+            raise InputError("only a Python function can be traced, and not a command")
+        self._function = subject
+        self.name = subject.name
         self._caller: Caller | None = None
         self._first_draws: dict[str, Batch] = {}  # on the caller's instance, by the kind of rng
 
-    def open(self, seconds: float = math.inf) -> bool:
-        function = self._sampler
-        if isinstance(function, str):
-            function = loaded_within(seconds, self.name, partial(load, function))
-        self._function = FunctionSubject(function)
-        self.is_batch = self._function.is_batch
+    def open(self) -> bool:
+        self.is_batch = self._function.open()
         return self.is_batch
 
     def answer(self, request: Request) -> Reply:
@@ -112,11 +106,10 @@ class TracedSubject(Subject):
             else:
                 self._draw(caller, request)
         except Hang as hang:
-            detail = "\n".join(f"{frame.filename}:{frame.lineno}: {frame.line}" for frame in hang.frames[-3:])
-            return Examination(finding=Finding("hang", request.instance, str(hang), detail=detail))
+            return TraceReply(finding=Finding("hang", request.instance, str(hang), detail=frame_lines(hang.frames)))
         except OutOfTime:
-            return Examination(fault="unanswered")
-        return Examination()
+            return TraceReply(fault="unanswered")
+        return TraceReply()
 
     def _warm_up(self, caller: Caller, request: TraceRequest, source: str) -> Batch:
         if source not in self._first_draws:
@@ -134,7 +127,7 @@ class TracedSubject(Subject):
             for _ in range(ORDINARY_CALLS[1] // size):
                 caller.call(rng, size, (size - 1) * request.timeout)
 
-    def _examine(self, caller: Caller, request: TraceRequest, source: str) -> Examination:
+    def _examine(self, caller: Caller, request: TraceRequest, source: str) -> TraceReply:
         instance = request.instance
         first = self._warm_up(caller, request, source)
         target = exact_table(instance, caller.deadline)
@@ -142,7 +135,7 @@ class TracedSubject(Subject):
         limits = _limits(request, seconds, caller.is_batch)
         tracing = Tracing(caller, target, source, limits, request.entropy[0], first)
         law = tracing.single()
-        result = Examination(
+        result = TraceReply(
             finding=finding_in(law, instance, request.tolerance, instance.uncertainty),
             branches=law.branches,
             unexplored=float(law.unexplored),

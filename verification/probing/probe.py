@@ -2,22 +2,25 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from ...instances import Array, InputError, Instance, SpanningTrees
+from ...instances import Array, InputError, Instance
+from ..driver.alpha import Alpha
+from ..driver.verdict import LARGE_UNCERTAINTY
+from ..engine.draws import Draws
+from ..engine.subjects import Reply
+from ..kinds import kind_of
 from ..report import Finding
 from ..statistics.events import NONE, Event, Evidence
 from ..statistics.fault_rate import FaultCount
 from ..statistics.null import NullLaw
 from ..statistics.trial import Trial
-from .draws import Draws, merged_edges
 from .findings import finding_from, plainest
 
 MERGED_NOTE = " (vertex pairs cannot tell parallel edges apart, so each bundle counts as its first edge)"
-LARGE_UNCERTAINTY = 0.01  # a distance beyond it is never passed as rounding
 
 
 def _log_likelihood(null: NullLaw, draws: Draws) -> float:
@@ -25,40 +28,39 @@ def _log_likelihood(null: NullLaw, draws: Draws) -> float:
     return float(np.log(np.maximum(chances, 1e-300)).sum())
 
 
+@dataclass(eq=False)
 class Probe:
     """With an `alpha`, its draws are a test in their own right; without, they only raise suspicions."""
 
-    def __init__(
-        self,
-        instance: Instance,
-        null_for: Callable[[Instance], NullLaw],
-        tolerance: float,
-        alpha: float | None = None,
-        focus: Event | None = None,
-        entropy: tuple[int, ...] = (),
-    ) -> None:
-        self.instance, self.entropy = instance, entropy
-        self._null_for, self._tolerance, self.focus = null_for, tolerance, focus
-        self.threshold = math.inf if alpha is None else -math.log(alpha)
+    instance: Instance
+    null_for: Callable[[Instance], NullLaw]
+    tolerance: float
+    entropy: tuple[int, ...]
+    alpha: Alpha | None = None
+    focus: Event | None = None
+    generation: int = 0  # how many probes of this instance it has replaced
+
+    def __post_init__(self) -> None:
+        self.threshold = math.inf  # the log e-value that is a finding; a test has it from its first draw on
         self.trial: Trial | None = None
         self.finding: Finding | None = None
         self.faults = FaultCount()  # of the draws behind a hard finding
-        self.generation = 0  # how many probes of this instance it has replaced
         self.is_merged = False  # the draws do not tell parallel edges apart
         self._key_meaning: str | None = None
         self._strict: Trial | None = None  # the same draws, with only LARGE_UNCERTAINTY allowed for rounding
         self._complaint = ""
-        self._evidence: list[Evidence] | None = None
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        return self.trial.evidence if self.trial else [NONE]
+
+    @property
+    def is_test(self) -> bool:
+        return self.alpha is not None
 
     @property
     def draws(self) -> int:
         return self.trial.draws if self.trial else 0
-
-    @property
-    def evidence(self) -> list[Evidence]:
-        if self._evidence is None:
-            self._evidence = self.trial.all_evidence() if self.trial else [NONE]
-        return self._evidence
 
     @property
     def log_evalue(self) -> float:
@@ -69,23 +71,26 @@ class Probe:
         return self.trial is not None and self.trial.null.has_one_outcome
 
     @property
+    def notes(self) -> tuple[str, ...]:
+        return self.trial.null.notes if self.trial else ()
+
+    @property
     def strict_log_evalue(self) -> float:
-        """The score if the kernel's rounding could excuse only a small distance."""
-        return self._strict.all_evidence()[0].log_evalue if self._strict else self.log_evalue
+        """As it would be if the kernel's rounding could excuse only a small distance."""
+        return self._strict.evidence[0].log_evalue if self._strict else self.log_evalue
 
     def _begin(self, draws: Draws) -> Trial:
         """The first draws settle how all are read."""
-        instance = self.instance
         self._key_meaning = draws.key_meaning
         self.is_merged = draws.is_merged and draws.key_meaning is None
-        if draws.by_keys:  # they choose one of two trials, so each has half of α
-            self.threshold += math.log(2)
-        if self.is_merged and isinstance(instance, SpanningTrees):
-            instance = merged_edges(instance)
-        null = self._null_for(instance)
+        if self.alpha:
+            # Draws with keys choose one of two trials, so each has half.
+            part = self.alpha.split(2)[0] if draws.by_keys else self.alpha
+            self.threshold = part.spend()
+        null = self.null_for(kind_of(self.instance).merged() if self.is_merged else self.instance)
         if null.uncertainty > LARGE_UNCERTAINTY:
-            self._strict = Trial(null, self._tolerance, None, self.entropy, LARGE_UNCERTAINTY)
-        return Trial(null, self._tolerance, self.focus, self.entropy)
+            self._strict = Trial(null, self.tolerance, None, self.entropy, LARGE_UNCERTAINTY)
+        return Trial(null, self.tolerance, self.focus, self.entropy)
 
     def _as_read(self, draws: Draws, null: NullLaw) -> Draws:
         draws = draws.by_keys.get(self._key_meaning or "", draws)
@@ -108,27 +113,44 @@ class Probe:
         message = f"{complaint} (draw {self.draws - len(is_sound) + first + 1:,})"
         faulty = int(np.count_nonzero(~is_sound))
         self.faults = FaultCount(faulty, self.draws - faulty)
-        return Finding(kind, self.instance, message, None, "0", None, self.draws, elements=elements)
+        return Finding(kind, self.instance, message, expected="0", draws=self.draws, elements=elements)
+
+    def _statistical_finding(self, trial: Trial) -> Finding:
+        finding = finding_from(trial, plainest(self.evidence, self.threshold), self.tolerance)
+        message = finding.message
+        if finding.kind == "impossible":
+            message += f"; for one, {self._complaint}"
+        if self.is_merged:
+            message += MERGED_NOTE
+        return replace(finding, instance=self.instance, message=message)
 
     def add(self, draws: Draws) -> None:
         trial = self.trial = self.trial or self._begin(draws)
         draws = self._as_read(draws, trial.null)
-        self._evidence = None
         is_possible = trial.add(draws.rows, draws.is_well_formed)
         if self._strict:
             self._strict.add(draws.rows, draws.is_well_formed)
         # No reading of a rounded kernel gives a malformed draw, though one may give a set that this one does not.
         is_sound = draws.is_well_formed if trial.allowance else is_possible
-        if not self._tolerance and not is_sound.all():
+        if not self.tolerance and not is_sound.all():
             self.finding = self._hard_finding(draws, is_sound)
             return
         if not self._complaint and not is_possible.all():
             self._complaint = self._complaint_about(draws, int(is_possible.argmin()))[0]
-        if self.threshold < math.inf and self.log_evalue >= self.threshold:
-            finding = finding_from(trial, plainest(self.evidence, self.threshold), self._tolerance)
-            message = finding.message
-            if finding.kind == "impossible":
-                message += f"; for one, {self._complaint}"
-            if self.is_merged:
-                message += MERGED_NOTE
-            self.finding = replace(finding, instance=self.instance, message=message)
+        if self.is_test and self.log_evalue >= self.threshold:
+            self.finding = self._statistical_finding(trial)
+
+    def add_fault(self, reply: Reply, size: int, is_batch: bool) -> None:
+        """The sampler was asked for `size` draws, and gave none."""
+        count = self.draws + reply.calls
+        message = reply.message
+        if reply.fault == "exception" and not is_batch:
+            message += f" at draw {count:,}"
+            self.faults = FaultCount(faulty=1, clean=count - 1)
+        else:  # nothing says at which of the draws it came
+            self.faults = FaultCount(clean=self.draws, spoiled_batches=[size])
+        self.finding = Finding(reply.fault, self.instance, message, draws=count, detail=reply.detail)
+
+    def adopt_finding(self, other: "Probe") -> None:
+        self.finding = other.finding
+        self.faults = other.faults

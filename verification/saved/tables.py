@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..instances import InputError, Instance
-from ..instances.errors import brief
-from ..instances.files.cells import PLAIN_INTEGER, is_missing, is_numbering
-from ..instances.files.table import Table
-from .sample_lines import is_printed_list, printed_draw
+from ...instances import InputError, Instance
+from ...instances.errors import brief
+from ...instances.files.cells import PLAIN_INTEGER, is_missing, is_numbering
+from ...instances.files.table import Table
+from .lines import is_printed_list, printed_draw
 
 EMPTY_DRAWS = (["[]"], ["{}"], ["()"], ["set()"])
 MASK_CELLS = {"0", "1", "true", "false"}
@@ -54,7 +54,9 @@ class TableDraws:
     """`columns` are those that hold the draw, or None for all that a row has."""
 
     def __init__(self, table: Table, instance: Instance, blank_lines: str | None) -> None:
-        self._table, self._n, self._k = table, instance.n, instance.k
+        self._table = table
+        self._n = instance.n
+        self._k = instance.k
         table.find_header(lambda _: False, lambda _: False)
         if not table.opening:
             raise InputError("the file holds a header but no draws")
@@ -90,7 +92,8 @@ class TableDraws:
             raise table.error(table.opening[0], f"{problem}; in Python, header= says which")
 
     def _draw_columns(self) -> list[int] | None:
-        table, options = self._table, self._table.options
+        table = self._table
+        options = self._table.options
         rows = [record.cells for record in table.opening]
         columns = table.columns()
         if options.columns:
@@ -142,7 +145,8 @@ class TableDraws:
 
     def _blanks_are_draws(self) -> bool:
         """They are where the empty draw is not spelled out, and they are too many and too irregular for a layout."""
-        blanks, count = [], 0
+        blanks = []
+        count = 0
         for count, record in enumerate((record for record in self._table.body() if not record.is_marked), 1):
             if record.cells in EMPTY_DRAWS:
                 return False

@@ -8,9 +8,9 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from ...instances import InputError
-from ..adapters import ADAPTERS, find_adapter
-from .subjects import FunctionSubject, Reply, Request, Subject, ends_the_run
+from ..instances import InputError
+from .adapters import ADAPTERS, find_adapter
+from .engine.subjects import FunctionSubject, Subject, ends_the_run
 
 
 def _module(place: str) -> Any:
@@ -43,16 +43,19 @@ def load(name: str) -> Any:
         raise InputError(f"cannot load {name}: {type(error).__name__}: {error}") from None
 
 
-class NamedSubject(Subject):
+class NamedSubject(FunctionSubject):
     """Loaded only where it runs, so that the user's code stays out of the process that judges it."""
 
     def __init__(self, name: str) -> None:
         self.name = name
 
     def open(self) -> bool:
-        self._loaded = FunctionSubject(load(self.name), self.name)
-        self.is_batch = self._loaded.is_batch
+        super().__init__(load(self.name), self.name)
         return self.is_batch
 
-    def answer(self, request: Request) -> Reply:
-        return self._loaded.answer(request)
+
+def as_subject(sampler: Any) -> Subject:
+    """From a function, a name or a command."""
+    if isinstance(sampler, Subject):
+        return sampler
+    return NamedSubject(sampler) if isinstance(sampler, str) else FunctionSubject(sampler)

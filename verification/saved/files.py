@@ -10,20 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from ..instances import InputError, Instance
-from ..instances.errors import brief
-from ..instances.files import sheet_as_csv
-from ..instances.files.bulk import bulk
-from ..instances.files.formats import format_of
-from ..instances.files.loading import decode, load, parse_json, text_lines
-from ..instances.files.matrices import matlab_array, numpy_array
-from ..instances.files.options import Options
-from ..instances.files.records import MARKS, OPENING, WHOLE_LINE
-from ..instances.files.table import Table
-from ..instances.graphs import label_from_json
-from .engine.draws import snapshot
-from .sample_lines import is_printed_list, without_r_prefixes
-from .sample_tables import CHOOSE_COLUMNS, ENOUGH_ROWS, TableDraws, is_draw
+from ...instances import InputError, Instance
+from ...instances.errors import brief
+from ...instances.files import sheet_as_csv
+from ...instances.files.bulk import bulk
+from ...instances.files.formats import format_of
+from ...instances.files.loading import decode, load, parse_json, text_lines
+from ...instances.files.matrices import matlab_array, numpy_array
+from ...instances.files.options import Options
+from ...instances.files.records import MARKS, OPENING, WHOLE_LINE
+from ...instances.files.table import Table
+from ...instances.graphs import label_from_json
+from ..engine.draws import snapshot
+from .lines import is_printed_list, without_r_prefixes
+from .tables import CHOOSE_COLUMNS, ENOUGH_ROWS, TableDraws, is_draw
 
 QUOTED_LIST = re.compile(r'(^|[,;\t ])"[\[({]')
 ROW_WITH_REMARK = re.compile(r"^\d[^\n#]* # ", re.MULTILINE)
@@ -90,7 +90,8 @@ class Unpadded:
     """Draws of varying size, saved as a rectangle: its short rows end in NaN, or in a number below every element."""
 
     def __init__(self, rows: Iterable[Any], first_element: int) -> None:
-        self._rows, self._first_element = rows, first_element
+        self._rows = rows
+        self._first_element = first_element
 
     def _is_padding(self, item: Any) -> bool:
         return type(item) in (int, float) and (item in (-1, self._first_element - 1) or math.isnan(item))
@@ -108,16 +109,17 @@ def _opening_numbers(draws: Any) -> list[list[Any]]:
     return rows if all(isinstance(row, list) and all(isinstance(item, Real) for item in row) for row in rows) else []
 
 
-def _is_mask(row: list[Any], n: int) -> bool:
-    return len(row) == n and set(row) <= {0, 1}
+def is_mask(row: list[Any], n: int) -> bool:
+    return len(row) == n and all(item in (0, 1) for item in row)
 
 
 def _require_layout(rows: list[list[Any]], instance: Instance) -> None:
     """Where most rows hold more than a draw can, a column of other numbers is likelier than such a sampler."""
-    n, k = instance.n, instance.k
+    n = instance.n
+    k = instance.k
 
     def holds_more(row: list[Any]) -> bool:
-        is_too_long = len(row) > (n if k is None else k) and not _is_mask(row, n)
+        is_too_long = len(row) > (n if k is None else k) and not is_mask(row, n)
         return is_too_long or not all(0 <= item <= n and item % 1 == 0 for item in row)
 
     odd = list(filter(holds_more, rows))
@@ -136,7 +138,7 @@ def read_draws(
     name, draws, has_layout = _draws_as_saved(path, instance, blank_lines, options)
     rows = _opening_numbers(draws)
     is_rectangle = len(rows) > 1 and len(set(map(len, rows))) == 1
-    are_masks = all(_is_mask(row, instance.n) for row in rows)
+    are_masks = all(is_mask(row, instance.n) for row in rows)
     if instance.k is None and is_rectangle and not are_masks:
         draws = Unpadded(draws, int(one_based))
         rows = _opening_numbers(draws)

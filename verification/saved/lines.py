@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from .engine.draw_text import parse_draw
+from ..engine.draw_text import parse_draw
 
 BRACKET = re.compile(r"[\[\](){}]")
 PLAIN = re.compile(r"\[.*\]|[^\[\](){}]*")

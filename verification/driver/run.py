@@ -1,0 +1,56 @@
+"""What the driver and an examiner share: the user's settings, the budget and α."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from ...instances import Instance, Seed
+from ...instances.base import generator
+from ...instances.errors import number_between, whole_number
+from ..engine.runners import Runner
+from ..engine.timings import DEFAULT_TIMEOUT, first_call_timeout
+from .alpha import Alpha
+from .budget import LAST_CALL_SECONDS, START_SECONDS, Budget, Progress
+
+
+def seed_from(rng: Seed) -> int:
+    """One integer that repeats the run."""
+    drawn = generator(rng)
+    return int(rng) if isinstance(rng, int | np.integer) else int(drawn.integers(2**32))
+
+
+class Run:
+    """One call of `verify` or its like. The arguments are the user's, and are checked here."""
+
+    def __init__(
+        self,
+        alpha: float,
+        rng: Seed,
+        *,
+        tolerance: float = 0.0,
+        draws: int | None = None,
+        seconds: float | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
+        progress: Progress | None = None,
+    ) -> None:
+        self.alpha = number_between("alpha", alpha, 0, 1)
+        self.tolerance = number_between("tolerance", tolerance, 0, 1, low_allowed=True)
+        self.timeout = number_between("timeout", timeout, 0, math.inf)
+        self.draws = math.inf if draws is None else whole_number("draws", draws, 1)
+        self.seconds = math.inf if seconds is None else number_between("seconds", seconds, 0, math.inf)
+        self.seed = seed_from(rng)
+        self.whole_alpha = Alpha(self.alpha)
+        self.budget = Budget(self.draws, self.seconds, progress)
+        self.declined: dict[Instance, str] = {}  # with the reason that the sampler gave
+
+    def load_sampler(self, runner: Runner) -> None:
+        runner.open(first_call_timeout(self.timeout), self.seconds + START_SECONDS + LAST_CALL_SECONDS)
+        self.budget.excuse_start()
+
+    def decline(self, instance: Instance, reason: str) -> None:
+        self.declined[instance] = reason
+
+    def accepted(self, instances: Iterable[Instance]) -> list[Instance]:
+        """Those that the sampler has not declined."""
+        return [instance for instance in instances if instance not in self.declined]

@@ -1,0 +1,93 @@
+"""From what an examiner found, or ruled out, to the verdict and the report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ...instances import Instance
+from ..report import Coverage, Finding, Report
+from .examiner import Assessment, Examiner
+from .run import Run
+
+USEFUL_BOUND = 0.25  # on the error of any element, for an instance to count as covered
+LARGE_UNCERTAINTY = 0.01  # a distance beyond it is never passed as the rounding of a kernel
+MIN_COVERED = 5  # members of a family
+SMALL_FAMILY = 4 * MIN_COVERED
+
+
+@dataclass
+class Record:
+    """How the run went, as the driver saw it."""
+
+    is_family: bool
+    instances: list[Instance] = field(default_factory=list)  # those named, or the family's pool
+    findings: dict[str, Finding] = field(default_factory=dict)  # the smallest so far, of each kind first found
+    draws_to_first_finding: int | None = None
+    unshrunk: set[str] = field(default_factory=set)
+    is_interrupted: bool = False
+    is_open: bool = False
+
+
+def _counted(run: Run, record: Record, assessment: Assessment, covered: Sequence[Coverage]) -> tuple[int, int]:
+    """How many of the instances covered count towards a pass, and how many must."""
+    accepted = set(run.accepted(record.instances))
+    if not record.is_family:
+        return len(covered), max(len(accepted), 1)
+    # A member with one outcome says little of a sampler, so it counts only in a family that has no others.
+    certain = {*assessment.with_one_outcome, *(each.instance for each in assessment.coverage if each.outcomes == 1)}
+    count = sum(each.instance not in certain for each in covered)
+    if not 0 < len(record.instances) < SMALL_FAMILY:
+        return count, MIN_COVERED
+    varied = len(accepted - certain)
+    return (count, min(MIN_COVERED, varied)) if varied else (len(covered), 1)
+
+
+def _notes_on_declined(declined: dict[Instance, str]) -> list[str]:
+    if not declined:
+        return []
+    instance, reason = next(iter(declined.items()))
+    counted = "1 instance, which was" if len(declined) == 1 else f"{len(declined)} instances, which were"
+    return [f"The sampler declined {counted} skipped. On {instance!r}: {reason.rstrip('.')}."]
+
+
+def report_of(examiner: Examiner, record: Record) -> Report:
+    """A run fails on any finding. It passes if enough is covered, and nothing is left in doubt."""
+    run = examiner.run
+    budget = run.budget
+    findings = list(record.findings.values())
+    assessment = examiner.assess(findings) if record.is_open else Assessment()
+    ending = "Interrupted: these are the results so far." if record.is_interrupted else budget.broken_off
+    doubts = [ending] if ending else []
+    covered = []
+    if record.is_open and not findings:
+        covered = [each for each in assessment.coverage if each.event_bound <= USEFUL_BOUND + run.tolerance]
+        count, needed = _counted(run, record, assessment, covered)
+        if count < needed:
+            doubts.append(examiner.shortfall(count, needed))
+        doubts += assessment.doubts
+    notes = list(doubts)
+    if record.unshrunk:
+        notes.append("Shrinking did not finish, so a smaller instance may show the fault too.")
+    notes += [*_notes_on_declined(run.declined), *assessment.notes]
+    if budget.met_time_cap and not record.is_interrupted:
+        notes.append(
+            f"The time cap of {run.seconds:g} s limited the run, so a rerun may take other draws; a draw budget alone "
+            "repeats exactly."
+        )
+    notes += [f"Note: {note}." for note in dict.fromkeys(assessment.instance_notes)]
+    verdict = "inconclusive" if doubts else "pass"
+    return Report(
+        verdict="fail" if findings else verdict,
+        findings=findings,
+        draws=budget.draws,
+        seed=run.seed,
+        alpha=0.0 if examiner.method == "trace" else run.alpha,
+        tolerance=run.tolerance,
+        subject=examiner.subject,
+        seconds=budget.elapsed,
+        method=examiner.method,
+        coverage=covered,
+        checks=list(assessment.checks),
+        notes=list(dict.fromkeys(notes)),
+        interrupted=record.is_interrupted,
+        draws_to_first_finding=record.draws_to_first_finding,
+    )

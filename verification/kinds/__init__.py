@@ -1,0 +1,20 @@
+"""What the harness knows of each kind of law. No other file here asks which kind an instance is."""
+
+from ...instances import DPP, KDPP, Bases, Density, Instance, SpanningTrees, Table
+from .base import Kind
+from .kernels import DPPKind, KDPPKind
+from .listed import BasesKind, DensityKind, TableKind
+from .trees import TreeKind
+
+KINDS: dict[type[Instance], type[Kind]] = {
+    SpanningTrees: TreeKind,
+    KDPP: KDPPKind,
+    DPP: DPPKind,
+    Table: TableKind,
+    Bases: BasesKind,
+    Density: DensityKind,
+}
+
+
+def kind_of(instance: Instance) -> Kind:
+    return next(kind for base, kind in KINDS.items() if isinstance(instance, base))(instance)

@@ -1,0 +1,62 @@
+"""Draws that name a graph's edges by their ends."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from ...instances import SpanningTrees
+from ...instances.errors import brief
+from ...instances.graphs import label_from_json, label_to_json
+from .edge_keys import EdgeKeys
+
+
+class Malformed(Exception):
+    """Its words go after "the draw ..."."""
+
+
+def _ends(edge: Any) -> tuple[Any, ...]:
+    """Without the key or the attributes that may follow them."""
+    items = tuple(edge)
+    return items[:2] if len(items) == 3 or (len(items) == 4 and isinstance(items[3], dict)) else items
+
+
+def _spelled(pair: tuple[Any, ...]) -> Any:
+    return label_from_json(label_to_json(pair))
+
+
+class VertexPairs:
+    """A pair stands for the first of the edges between its ends."""
+
+    def __init__(self, graph: SpanningTrees) -> None:
+        self.graph = graph
+        self._by_label = self._numbers_of(graph.labelled_edges)
+        self._by_position = self._numbers_of(graph.edges.tolist())
+
+    def _numbers_of(self, pairs: Sequence[Any]) -> dict[Any, int]:
+        return {key: first for (u, v), first in zip(pairs, self.graph.bundles, strict=True) for key in ((u, v), (v, u))}
+
+    @cached_property
+    def _by_spelling(self) -> dict[Any, int]:
+        """Numbers may also come as text, as `networkx.read_edgelist` leaves them."""
+        as_text = {(str(u), str(v)): element for (u, v), element in self._by_label.items() if type(u) is type(v) is int}
+        return as_text | {_spelled(pair): element for pair, element in self._by_label.items()}
+
+    @cached_property
+    def keys(self) -> EdgeKeys:
+        return EdgeKeys(self.graph)
+
+    def elements(self, draw: list[Any]) -> list[int]:
+        try:
+            pairs = [item if type(item) is tuple and len(item) == 2 else _ends(item) for item in draw]
+            for lookup in (self._by_label, self._by_position):  # a tree touches every vertex, so it cannot fit both
+                elements = [lookup.get(pair, -1) for pair in pairs]
+                if -1 not in elements:
+                    return elements
+        except TypeError:
+            raise Malformed("holds something that is neither an element number nor a pair of vertices") from None
+        # A stored counterexample holds only the spelling of a label that JSON has no form for.
+        elements = [self._by_spelling.get(_spelled(pair), -1) for pair in pairs]
+        if -1 not in elements:
+            return elements
+        stranger = next(pair for pair in pairs if pair not in self._by_label)
+        raise Malformed(f"holds {brief(stranger)}, which is no edge of the graph")

@@ -1,0 +1,208 @@
+"""Turning the draws that probes should have into requests that fit the budget."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from ...instances import Instance
+from ..driver.alpha import Alpha
+from ..driver.budget import LAST_CALL_SECONDS
+from ..driver.run import Run
+from ..engine.runners import Runner
+from ..engine.subjects import Reply, Request
+from ..engine.timings import OPENING_DRAWS, OPENING_REQUESTS, Timings
+from ..kinds import kind_of
+from ..report import Finding
+from ..statistics.events import Event
+from ..statistics.null import NullLaw
+from .probe import Probe
+
+FIRST_BATCH = 64
+MAX_SINGLE_DRAWS = 2048  # in one request
+CLOSELY_READ_DRAWS = 2**17
+COST_MARGIN = 1.25
+SPARE_SHARE = 0.25  # of the time allowed: what may go unused because the next batch does not fit
+HASTY_TIMEOUT = 1.0
+Goals = list[tuple[Probe, float]]  # probes, each with the number of draws that it should reach
+
+
+@dataclass(frozen=True)
+class _Batch:
+    probe: Probe
+    place: int  # how many of the probe's draws come before it
+    size: int
+    on_behalf_of: Probe | None = None  # if it only times the sampler, the probe that is waiting for that
+
+
+class Scheduler:
+    """Batch sizes and seeds depend only on the seed and on earlier draws, never on the runner.
+
+    Timing decides only where a time cap stops them, which may be within a batch.
+    """
+
+    def __init__(self, run: Run, runner: Runner, null_for: Callable[[Instance], NullLaw]) -> None:
+        self.run = run
+        self._budget = run.budget
+        self._runner = runner
+        self._is_batch = runner.subject.is_batch
+        self._timings = Timings(self._is_batch)
+        self.null_for = lru_cache(maxsize=512)(null_for)
+        self.witnesses: dict[tuple[Instance, str], Probe] = {}  # of the latest finding of each kind on each instance
+        self.with_one_outcome: set[Instance] = set()
+        self.restarts = 0
+        self.streams = 0
+
+    def probe(
+        self, instance: Instance, alpha: Alpha | None = None, focus: Event | None = None, generation: int = 0
+    ) -> Probe:
+        """A probe with a stream of its own."""
+        self.streams += 1
+        entropy = self.run.seed, int(instance.fingerprint[:16], 16), self.streams
+        return Probe(instance, self.null_for, self.run.tolerance, entropy, alpha, focus, generation)
+
+    def _rehearsal(self, probe: Probe) -> _Batch | None:
+        """A small batch, if one is needed before anything can be said of how long a large one should take."""
+        requests = self._timings.paces[probe.instance].requests
+        if requests >= OPENING_REQUESTS:
+            return None
+        # Its own probe, since a sampler that restarts its stream on each call shows that only in long batches.
+        stand_in = Probe(probe.instance, self.null_for, self.run.tolerance, (*probe.entropy, 2**32 - 2 - requests))
+        return _Batch(stand_in, 0, OPENING_DRAWS, on_behalf_of=probe)
+
+    def _batches(self, goals: Goals) -> Iterator[_Batch]:
+        """Those that can be asked for before any has been answered."""
+        left = self._budget.draws_allowed
+        for probe, goal in goals:
+            if probe.finding or probe.instance in self.run.declined:
+                continue
+            taken = probe.draws
+            rehearsal = self._rehearsal(probe) if min(goal - taken, left) > OPENING_DRAWS else None
+            if rehearsal:
+                yield rehearsal
+                return
+            largest = min(kind_of(probe.instance).largest_batch, math.inf if self._is_batch else MAX_SINGLE_DRAWS)
+            while min(goal - taken, left) >= 1:
+                # Batches grow with the draws. A test is read every few percent, so that few draws are wasted.
+                wanted = taken // 8 if probe.is_test and taken < CLOSELY_READ_DRAWS else taken
+                size = int(min(max(wanted, FIRST_BATCH), largest, left, goal - taken))
+                yield _Batch(probe, taken, size)
+                taken += size
+                left -= size
+
+    def _cost(self, batch: _Batch, jobs: int = 1) -> float:
+        pace = self._timings.paces[batch.probe.instance]
+        return COST_MARGIN * batch.size * (pace.sampling / jobs + pace.judging)
+
+    def _size_in_time(self, batch: _Batch, seconds: float) -> int:
+        """How much of the batch to ask for with this time left."""
+        if seconds <= 0 or self._budget.seconds_left + LAST_CALL_SECONDS < COST_MARGIN * self._timings.recurring_call:
+            return 0
+        cost = self._cost(batch)
+        if cost <= seconds or not self._is_batch:  # single draws stop by themselves
+            return batch.size
+        if seconds < SPARE_SHARE * self._budget.phase_seconds:
+            return 0
+        # Part of the cost may not fall with the size, so some time is kept in hand.
+        size = int(0.8 * batch.size * seconds / cost)
+        return min(max(size, OPENING_DRAWS), batch.size)
+
+    def _request(self, batch: _Batch, seconds: float, is_hasty: bool) -> Request:
+        instance = batch.probe.instance
+        pace = self._timings.paces[instance]
+        timeout = min(self.run.timeout, HASTY_TIMEOUT) if is_hasty else self.run.timeout
+        timeout = self._timings.timeout(instance, batch.size, timeout, allows_warm_up=not is_hasty)
+        if not self._is_batch and pace.requests >= OPENING_REQUESTS and self._cost(batch) > seconds:
+            seconds *= pace.sampling / (pace.sampling + pace.judging)  # the draws must still be judged
+        entropy = (*batch.probe.entropy, batch.place)
+        return Request(instance, batch.size, entropy, timeout, seconds, self._budget.seconds_left + LAST_CALL_SECONDS)
+
+    def _requests(self, goals: Goals, asked: deque[_Batch], is_hasty: bool) -> Iterator[Request]:
+        for batch in self._batches(goals):
+            seconds = self._budget.seconds_allowed
+            backlog = sum(self._cost(earlier, self._runner.jobs) for earlier in asked)
+            if asked and backlog + self._cost(batch) > seconds:
+                return  # decided when those under way have answered
+            size = self._size_in_time(batch, seconds)
+            if not size:
+                self._budget.run_out_of_time()
+                return
+            asked.append(replace(batch, size=size))
+            yield self._request(asked[-1], seconds, is_hasty)
+            if size < batch.size:
+                self._budget.cut_short()
+                return
+
+    def _take_draws(self, batch: _Batch, reply: Reply) -> None:
+        assert reply.draws is not None
+        probe = batch.probe
+        count = len(reply.draws.rows)
+        self._budget.spend(count)
+        began = time.monotonic()
+        probe.add(reply.draws)
+        self._timings.record(probe.instance, count, reply, time.monotonic() - began)
+        if probe.has_one_outcome:
+            self.with_one_outcome.add(probe.instance)
+        if count < batch.size:
+            self._budget.run_out_of_time()
+
+    def _unanswered_words(self, batch: _Batch, reply: Reply) -> str:
+        call = f"a call for {batch.size:,} draws" if self._is_batch else "a call"
+        where = f", at {reply.detail.splitlines()[-1].strip()}" if reply.detail else ""
+        return (
+            f"Time ran out with {call} on {batch.probe.instance!r} unanswered{where}. It may be a hang or only slow: "
+            "allow more seconds, or lower the timeout."
+        )
+
+    def _take_fault(self, batch: _Batch, reply: Reply) -> None:
+        self._budget.spend(reply.calls)
+        if reply.fault == "late":
+            self._budget.run_out_of_time()
+        elif reply.fault == "declined":
+            self.run.decline(batch.probe.instance, reply.message)
+        elif reply.fault == "unanswered":
+            self._budget.break_off(self._unanswered_words(batch, reply))
+        elif reply.fault == "lost":
+            self._budget.break_off(reply.message)
+        else:
+            batch.probe.add_fault(reply, batch.size, self._is_batch)
+
+    def _take(self, batch: _Batch, reply: Reply) -> Finding | None:
+        self.restarts += reply.restarts
+        if reply.draws:
+            self._take_draws(batch, reply)
+        else:
+            self._take_fault(batch, reply)
+        self._budget.show_progress()
+        finding = batch.probe.finding
+        if finding:
+            self.witnesses[finding.instance, finding.kind] = batch.probe
+            if batch.on_behalf_of:
+                batch.on_behalf_of.adopt_finding(batch.probe)
+        return finding
+
+    def pull(self, goals: Iterable[tuple[Probe, float]], *, is_hasty: bool = False) -> Finding | None:
+        """Bring each probe that has no finding up to its number of draws, in turn, until one has.
+
+        If `is_hasty`, the sampler gets so little time that a hang is only a hint.
+        """
+        goals = list(goals)
+        budget = self._budget
+        while not budget.broken_off and not budget.is_late and next(self._batches(goals), None):
+            asked: deque[_Batch] = deque()
+            with closing(self._runner.replies(self._requests(goals, asked, is_hasty))) as replies:
+                for reply in replies:
+                    finding = self._take(asked.popleft(), reply)
+                    if finding:
+                        return finding
+                    if not reply.draws or budget.is_late:  # what was asked after it may no longer be wanted
+                        break
+        return None
+
+    def findings(self, goals: Goals, *, is_hasty: bool = False) -> Iterator[Finding]:
+        """As `pull`, going on after each finding."""
+        while finding := self.pull(goals, is_hasty=is_hasty):
+            yield finding
