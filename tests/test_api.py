@@ -14,36 +14,20 @@ NAMES = api.public_names() | api.result_classes()
 
 # Temporary: the names whose docstrings are still to be written.
 UNDOCUMENTED = {
-    "Check",
-    "Coverage",
-    "Distance",
     "ExactLaw",
-    "Falsification",
     "Isotropic",
-    "Trace",
     "iw.Bases",
-    "iw.Command",
     "iw.DPP",
     "iw.Density",
-    "iw.Finding",
     "iw.Instance",
     "iw.KDPP",
-    "iw.Report",
     "iw.Sampler",
     "iw.SpanningTrees",
     "iw.UpDownWalk",
-    "iw.VerificationError",
-    "iw.assert_correct",
     "iw.exact",
-    "iw.falsify",
     "iw.from_json",
     "iw.isotropic",
     "iw.methods_for",
-    "iw.replay",
-    "iw.save_counterexamples",
-    "iw.self_check",
-    "iw.verify",
-    "iw.verify_samples",
 }
 
 

@@ -51,7 +51,9 @@ def replayed(monkeypatch):
         if file == "error.json":
             raise iw.InputError("unreadable")
         verdict = Path(file).stem.rstrip("2") if file.endswith(".json") else "pass"
-        return iw.Report(verdict=verdict, findings=[], draws=draws=1, seed=seed=0, alpha=alpha=1e-6, tolerance=tolerance=0, subject=subject="sampler", seconds=seconds=0)
+        return iw.Report(
+            verdict=verdict, findings=[], draws=1, seed=0, alpha=1e-6, tolerance=0, subject="sampler", seconds=0
+        )
 
     monkeypatch.setattr(counterexamples, "replay", replay)
     return samplers

@@ -40,6 +40,21 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Distance:
+    """A bracket on the total variation between two laws.
+
+    Attributes
+    ----------
+    lower, upper : Rational
+        They are equal if every branch was run.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> distance = iw.trace(lambda instance, rng: [0], iw.Table({(0,): 2, (1,): 1})).distance
+    >>> distance.lower, distance.upper
+    (1/3, 1/3)
+    """
+
     lower: Rational
     upper: Rational
 
@@ -73,6 +88,13 @@ class Trace:
         Whether the draws were vertex pairs on a graph with parallel edges, which they cannot tell apart.
     largest_batch : int
         The size of the largest ordinary batch that agreed with this law; 0 if none was asked for.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> law = iw.trace(lambda instance, rng: [rng.integers(3) // 2], iw.Table({(0,): 1, (1,): 1}))
+    >>> law.table, law.unexplored
+    ({(0,): 2/3, (1,): 1/3}, 0)
     """
 
     table: dict[Subset, Rational] = field(repr=False)
@@ -327,6 +349,7 @@ def trace(
     Returns
     -------
     Trace
+        The law found, and its distance from the right one.
 
     Raises
     ------
