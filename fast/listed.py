@@ -1,22 +1,14 @@
 """The exact sampler for a law whose sets can be listed."""
 
-import math
-
 import numpy as np
 
-from ..instances import Array, Instance, Subset, Table
+from ..instances import Array, Subset, Table
 from ..instances.oracles import OracleInstance
 from .compiler import compiled
 from .method import Method
 from .streams import alias_table, from_alias, stream
 
 MAX_LISTED = 50_000
-
-
-def can_list(instance: Instance) -> bool:
-    if isinstance(instance, OracleInstance):
-        return min(instance.k, instance.n - instance.k) < 20 and math.comb(instance.n, instance.k) <= MAX_LISTED
-    return isinstance(instance, Table)
 
 
 def as_arrays(logs: dict[Subset, float], n: int) -> tuple[Array, Array]:

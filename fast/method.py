@@ -39,6 +39,10 @@ class Method:
         return self
 
 
+# The methods that apply to one instance, by name and "auto" first. Each is made from a tolerance and a bound.
+Makers = dict[str, Callable[[float, str], Method]]
+
+
 @dataclass(frozen=True)
 class Option:
     make: Callable[[], Method]

@@ -1,6 +1,6 @@
 """The distributions as immutable, validated values, and the files that they are read from."""
 
-from .base import Array, Instance, Seed, Subset
+from .base import KINDS, Array, Instance, Seed, Subset
 from .dpps import DPP, KDPP
 from .encoding import from_json
 from .errors import InputError, IsowalkError, MixingWarning, TooLargeError
@@ -8,6 +8,8 @@ from .files import read
 from .oracles import Bases, Density
 from .tables import Table
 from .trees import SpanningTrees
+
+KINDS.extend([SpanningTrees, KDPP, DPP, Table, Bases, Density])
 
 __all__ = [
     "DPP",

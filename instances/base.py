@@ -66,12 +66,18 @@ class Frozen:
 class Instance(Frozen):
     """A distribution on subsets of the elements 0..n-1; all have size k, unless k is None."""
 
-    type_name: ClassVar[str]
+    type_name: ClassVar[str]  # the "type" in its JSON
+    is_storable: ClassVar[bool] = True  # `from_json` can rebuild it
     n: int
     k: int | None
 
     def to_json(self) -> dict[str, Any]:
-        """Plain data from which `from_json` rebuilds the instance."""
+        """Return the plain data from which `from_json` rebuilds the instance."""
+        raise NotImplementedError
+
+    @classmethod
+    def _from_json(cls, data: dict[str, Any]) -> "Instance":
+        """The inverse of `to_json`. The caller turns a missing or malformed field into an InputError."""
         raise NotImplementedError
 
     @cached_property
@@ -113,14 +119,23 @@ class Instance(Frozen):
         return int(self.fingerprint[:15], 16)
 
 
-def require_instance(value: object) -> Instance:
-    kinds = "SpanningTrees, KDPP, DPP, Table, Bases, Density or read"
+KINDS: list[type[Instance]] = []  # those that every layer can compute with; the package's `__init__` lists them
+
+
+def kind_of(value: object) -> type[Instance]:
+    """The registered class of an instance, which is its key in each layer's table."""
+    for kind in KINDS:
+        if isinstance(value, kind):
+            return kind
+    advice = f"make one with {', '.join(kind.__name__ for kind in KINDS)} or read"
     if not isinstance(value, Instance):
-        raise InputError(f"{brief(value)} is not an instance: make one with {kinds}")
-    # The layers know how to compute with our own kinds alone.
-    if not any("type_name" in vars(base) and base.__module__.startswith(__package__) for base in type(value).__mro__):
-        raise InputError(
-            f"{type(value).__name__} is a kind of instance that isowalk cannot compute with: make one with {kinds}. "
-            "A Table or a Density can hold any law"
-        )
+        raise InputError(f"{brief(value)} is not an instance: {advice}")
+    raise InputError(
+        f"{type(value).__name__} is a kind of instance that isowalk cannot compute with: {advice}. "
+        "A Table or a Density can hold any law"
+    )
+
+
+def require_instance(value: Any) -> Instance:
+    kind_of(value)
     return value

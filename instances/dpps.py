@@ -17,6 +17,7 @@ from .kernels import (
     MarginalKernel,
     MatrixKernel,
 )
+from .numbers import matrix_from_json
 from .precision import DOUBLE, double_noise
 from .sensitivity import SAMPLE_SIZES, graded_svd, spread
 
@@ -135,6 +136,12 @@ class KDPP(Determinantal):
         name = "features" if isinstance(kernel, FeatureKernel) else "L"
         return {"type": self.type_name, name: kernel.numbers.to_json(), "k": self.k}
 
+    @classmethod
+    def _from_json(cls, data: dict[str, Any]) -> "KDPP":
+        if "features" in data:
+            return cls.from_features(matrix_from_json(data["features"]), data["k"])
+        return cls(matrix_from_json(data["L"]), data["k"])
+
     def __repr__(self) -> str:
         if isinstance(self.kernel, FunctionKernel) or self.kernel.numbers.floats.size > SHOWN_IN_FULL**2:
             return f"<KDPP: {self.n:,} elements, k={self.k}>"
@@ -204,6 +211,12 @@ class DPP(Determinantal):
 
     def to_json(self) -> dict[str, Any]:
         return {"type": self.type_name, "K" if self.is_marginal else "L": self.kernel.numbers.to_json()}
+
+    @classmethod
+    def _from_json(cls, data: dict[str, Any]) -> "DPP":
+        if "K" in data:
+            return cls.from_marginal_kernel(matrix_from_json(data["K"]))
+        return cls(matrix_from_json(data["L"]))
 
     def __repr__(self) -> str:
         if self.n > SHOWN_IN_FULL:

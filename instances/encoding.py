@@ -2,41 +2,12 @@
 
 from typing import Any
 
-import numpy as np
-
-from .base import Instance
-from .dpps import DPP, KDPP
+from .base import KINDS, Instance
 from .errors import InputError, IsowalkError, brief, one_of
-from .graphs import label_from_json
-from .numbers import Numbers
-from .oracles import Bases
 from .tables import Table
-from .trees import SpanningTrees
 
 
-def _matrix(data: dict[str, Any], name: str) -> Any:
-    return np.zeros((0, 0)) if data[name] == [] else data[name]
-
-
-def _build(data: dict[str, Any]) -> Instance:
-    one_of("type", data["type"], ("trees", "kdpp", "dpp", "table", "bases"))
-    match data["type"]:
-        case "trees":
-            vertices = list(map(label_from_json, data["vertices"])) if "vertices" in data else None
-            edges = [label_from_json(edge) for edge in data["edges"]]
-            return SpanningTrees.from_edges(edges, data.get("weights"), vertices=vertices)
-        case "kdpp" if "features" in data:
-            return KDPP.from_features(_matrix(data, "features"), data["k"])
-        case "kdpp":
-            return KDPP(_matrix(data, "L"), data["k"])
-        case "dpp":
-            return DPP.from_marginal_kernel(_matrix(data, "K")) if "K" in data else DPP(_matrix(data, "L"))
-        case "bases":
-            if "field" not in data and not set(Numbers(_matrix(data, "matrix"), "matrix").exact) <= {0, 1}:
-                raise InputError(
-                    'the matrix is not all 0 and 1, so give its "field": a prime, or null for the rationals'
-                )
-            return Bases(_matrix(data, "matrix"), data.get("field", 2))
+def _table_from_json(data: dict[str, Any]) -> Table:
     sets = list(map(tuple, data["sets"]))
     if len(set(sets)) < len(sets):
         raise InputError("the table lists a set twice")
@@ -45,8 +16,32 @@ def _build(data: dict[str, Any]) -> Instance:
 
 
 def from_json(data: Any) -> Instance:
+    """Rebuild an instance from the plain data of its `to_json`.
+
+    Parameters
+    ----------
+    data : dict
+        Its "type" is "trees", "kdpp", "dpp", "table" or "bases". A `Density` cannot be rebuilt, since its function
+        is not stored. Numbers may be text, such as "5/8".
+
+    Returns
+    -------
+    Instance
+        Validated as by its constructor. A kernel function comes back as its matrix.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> instance = iw.from_json({"type": "kdpp", "L": [[2, 1], [1, 2]], "k": 1})
+    >>> instance
+    KDPP([[2, 1], [1, 2]], 1)
+    >>> iw.from_json(instance.to_json()) == instance
+    True
+    """
+    decoders = {kind.type_name: kind._from_json for kind in KINDS if kind.is_storable} | {"table": _table_from_json}
     try:
-        return _build(data)
+        one_of("type", data["type"], tuple(decoders))
+        return decoders[data["type"]](data)
     except IsowalkError:
         raise
     except KeyError as error:

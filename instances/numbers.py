@@ -102,6 +102,11 @@ def _as_array(values: Any, name: str) -> Array:
     return array
 
 
+def matrix_from_json(rows: Any) -> Any:
+    """In JSON, a matrix without rows has lost its second dimension."""
+    return np.zeros((0, 0)) if rows == [] else rows
+
+
 def as_integers(values: Sequence[Fraction]) -> tuple[list[int], Fraction]:
     """Coprime integers, and the unit that turns them back into the values."""
     denominator = math.lcm(*{value.denominator for value in values})

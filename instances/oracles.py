@@ -11,7 +11,7 @@ from typing import Any
 
 from .base import Array, Instance, Subset, as_subset
 from .errors import InputError, TooLargeError, brief, element_count, whole_number
-from .numbers import Numbers
+from .numbers import Numbers, matrix_from_json
 
 LARGEST_LOG_WEIGHT = 100_000
 
@@ -120,6 +120,13 @@ class Bases(OracleInstance):
     def to_json(self) -> dict[str, Any]:
         return {"type": self.type_name, "matrix": self.numbers.to_json(), "field": self.field}
 
+    @classmethod
+    def _from_json(cls, data: dict[str, Any]) -> "Bases":
+        matrix = matrix_from_json(data["matrix"])
+        if "field" not in data and not set(Numbers(matrix, "matrix").exact) <= {0, 1}:
+            raise InputError('the matrix is not all 0 and 1, so give its "field": a prime, or null for the rationals')
+        return cls(matrix, data.get("field", 2))
+
     def __repr__(self) -> str:
         if self.matrix.size > 150:
             return f"<Bases: rank {self.k} on {self.n:,} elements>"
@@ -134,6 +141,7 @@ class Density(OracleInstance):
     """
 
     type_name = "density"
+    is_storable = False
     strongly_rayleigh: bool
     _function: Callable[[Subset], float]
     _token: uuid.UUID

@@ -11,7 +11,7 @@ import numpy as np
 
 from .base import Array, Instance
 from .errors import InputError, brief
-from .graphs import Labels, adjacency_edges, components, label_to_json, number_vertices, scattered
+from .graphs import Labels, adjacency_edges, components, label_from_json, label_to_json, number_vertices, scattered
 from .numbers import Numbers
 
 
@@ -201,6 +201,11 @@ class SpanningTrees(Instance):
             "edges": [[label_to_json(u), label_to_json(v)] for u, v in self.labelled_edges],
             "weights": self.weight_numbers.to_json(),
         }
+
+    @classmethod
+    def _from_json(cls, data: dict[str, Any]) -> "SpanningTrees":
+        vertices = list(map(label_from_json, data["vertices"])) if "vertices" in data else None
+        return cls.from_edges(list(map(label_from_json, data["edges"])), data.get("weights"), vertices=vertices)
 
     def __repr__(self) -> str:
         if self.n > 40:

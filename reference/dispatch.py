@@ -1,21 +1,54 @@
 """`exact`: the law that fits an instance."""
 
+from collections.abc import Callable
+from typing import Any
+
 from ..instances import DPP, KDPP, Bases, Density, Instance, SpanningTrees, Table
-from ..instances.base import require_instance
+from ..instances.base import kind_of
 from .dpps import DPPLaw, KDPPLaw
 from .law import ExactLaw
-from .tables import ListedLaw
+from .tables import DensityLaw, OracleLaw, TableLaw
 from .trees import TreeLaw
+
+LAWS: dict[type[Instance], Callable[[Any], ExactLaw]] = {
+    SpanningTrees: TreeLaw,
+    KDPP: KDPPLaw,
+    DPP: DPPLaw,
+    Table: TableLaw,
+    Bases: OracleLaw,
+    Density: DensityLaw,
+}
 
 
 def exact(instance: Instance) -> ExactLaw:
-    """The instance's law in rational arithmetic. Each quantity is computed when it is first asked for."""
-    require_instance(instance)
-    if isinstance(instance, SpanningTrees):
-        return TreeLaw(instance)
-    if isinstance(instance, KDPP):
-        return KDPPLaw(instance)
-    if isinstance(instance, DPP):
-        return DPPLaw(instance)
-    assert isinstance(instance, Table | Bases | Density)
-    return ListedLaw(instance)
+    """Give an instance's law in rational arithmetic.
+
+    Each quantity is computed when it is first asked for. On graphs and kernels, only `table` lists the sets.
+
+    Parameters
+    ----------
+    instance : Instance
+        A float in it stands for the binary value that it holds.
+
+    Returns
+    -------
+    ExactLaw
+        Its results are sympy Rationals.
+
+    Raises
+    ------
+    TooLargeError
+        If the work is estimated at over two minutes, or a weight oracle has over a million sets to ask about.
+
+    Examples
+    --------
+    A 4-cycle with a chord has 8 spanning trees, and 4 of them hold the chord.
+
+    >>> import isowalk as iw
+    >>> law = iw.exact(iw.SpanningTrees.from_edges([(0, 1), (1, 2), (2, 3), (3, 0), (0, 2)]))
+    >>> law.total
+    8
+    >>> law.marginals
+    (5/8, 5/8, 5/8, 5/8, 1/2)
+    """
+    return LAWS[kind_of(instance)](instance)

@@ -10,6 +10,7 @@ from typing import Any
 from flint import fmpq, fmpq_mat, fmpz_mat
 
 from ..instances import DPP, KDPP, Subset
+from ..instances.kernels import MarginalKernel
 from .kernels import ExactKernel, exact_kernel, forming_nanoseconds, likely_size
 from .law import ExactLaw, Ratios
 from .rationals import identity, product_nanoseconds, require_affordable, require_enumerable, submatrix
@@ -34,7 +35,7 @@ def _minor_sums(matrix: fmpz_mat, k: int) -> tuple[Any, fmpz_mat]:
 def _marginal_nanoseconds(instance: KDPP | DPP, width: int, bits: int) -> int:
     """Roughly what the marginals cost, for a kernel of this many columns and entries of this length."""
     n = instance.n
-    if isinstance(instance, KDPP):
+    if instance.k is not None:
         per_entry = (400 + width * (bits + 64) // 64) * (1 + instance.k * bits // 256)
         return (instance.k * width + n) * width * per_entry
     return 0 if instance.is_marginal else n**3 * product_nanoseconds(n * bits)
@@ -47,6 +48,8 @@ def likely_nanoseconds(instance: KDPP | DPP) -> int:
 
 
 class KernelLaw(ExactLaw):
+    instance: KDPP | DPP
+
     def __init__(self, instance: KDPP | DPP) -> None:
         require_affordable(forming_nanoseconds(instance, *likely_size(instance)), f"a kernel of {instance.n:,} rows")
         self.instance = instance
@@ -58,7 +61,7 @@ class KernelLaw(ExactLaw):
 
     def table_nanoseconds(self) -> int:
         """Roughly what `integer_weights` costs: a determinant for each set."""
-        is_marginal = isinstance(self.instance, DPP) and self.instance.is_marginal
+        is_marginal = isinstance(self.instance.kernel, MarginalKernel)
         size = self.instance.k or (self.instance.n if is_marginal else self.instance.n * 3 // 5)
         return self.table_size() * (4000 + 100 * size**2 + size**3 * product_nanoseconds(size * self._kernel.bits) // 8)
 

@@ -20,8 +20,10 @@ Ratios = tuple[Sequence[Any], Any]  # integer numerators over one denominator
 class ExactLaw:
     """Probabilities as sympy Rationals. `notes` says what was done to the input, if anything."""
 
-    instance: Instance
     notes: tuple[str, ...] = ()
+
+    def __init__(self, instance: Instance) -> None:
+        self.instance = instance
 
     def _total(self) -> fmpq:
         raise NotImplementedError

@@ -1,28 +1,24 @@
 """Laws that are known by listing their sets."""
 
 import math
+from fractions import Fraction
 from functools import cached_property
 
 from flint import fmpq
 
-from ..instances import Bases, Density, Subset, Table
+from ..instances import Subset, Table
+from ..instances.oracles import OracleInstance
 from .law import ExactLaw, Ratios
 from .rationals import as_integers, require_enumerable
 
 
 class ListedLaw(ExactLaw):
-    instance: Table | Bases | Density
-
-    def __init__(self, instance: Table | Bases | Density) -> None:
-        self.instance = instance
-        if not isinstance(instance, Table):
-            require_enumerable(self.table_size(), f"{instance.k}-subsets to ask the oracle about")
-        if isinstance(instance, Density):
-            self.notes = ("each weight is the exponential of its log-weight, rounded to 53 bits",)
+    def _weights(self) -> dict[Subset, Fraction]:
+        raise NotImplementedError
 
     @cached_property
     def _listed(self) -> tuple[dict[Subset, int], fmpq]:
-        weights = self.instance.weights if isinstance(self.instance, Table) else self.instance.listed_weights()
+        weights = self._weights()
         integers, unit = as_integers(list(weights.values()))
         return dict(zip(weights, integers, strict=True)), unit
 
@@ -56,9 +52,33 @@ class ListedLaw(ExactLaw):
     def pair_nanoseconds(self) -> int:
         return 500 * self.table_size()
 
-    def table_size(self) -> int:
-        instance = self.instance
-        return len(instance.sets) if isinstance(instance, Table) else math.comb(instance.n, instance.k)
-
     def integer_weights(self) -> dict[Subset, int]:
         return dict(self._listed[0])
+
+
+class TableLaw(ListedLaw):
+    instance: Table
+
+    def _weights(self) -> dict[Subset, Fraction]:
+        return self.instance.weights
+
+    def table_size(self) -> int:
+        return len(self.instance.sets)
+
+
+class OracleLaw(ListedLaw):
+    instance: OracleInstance
+
+    def __init__(self, instance: OracleInstance) -> None:
+        super().__init__(instance)
+        require_enumerable(self.table_size(), f"{instance.k}-subsets to ask the oracle about")
+
+    def _weights(self) -> dict[Subset, Fraction]:
+        return self.instance.listed_weights()
+
+    def table_size(self) -> int:
+        return math.comb(self.instance.n, self.instance.k)
+
+
+class DensityLaw(OracleLaw):
+    notes = ("each weight is the exponential of its log-weight, rounded to 53 bits",)

@@ -2,8 +2,8 @@
 
 import threading
 
-from ...instances import Array
-from ..method import Method
+from ...instances import Array, SpanningTrees
+from ..method import Makers, Method
 from ..streams import derived_key
 from .graph import Graph
 from .walk import TreeWalk, walk_costs
@@ -13,6 +13,14 @@ FIRST_TRY = 0.04  # of the cost of a walk: enough for Wilson on ordinary graphs,
 LAST_TRY = 3.0
 TYPICAL_EXCESS = 2.0  # of Wilson's mean steps over their lower bound
 _PREPARING = threading.Lock()
+
+
+def for_trees(instance: SpanningTrees) -> Makers:
+    return {
+        "auto": lambda tolerance, bound: TreeAuto(Graph(instance), tolerance, bound),
+        "wilson": lambda *_: Wilson(Graph(instance)),
+        "up-down": lambda tolerance, bound: TreeWalk(Graph(instance), tolerance, bound),
+    }
 
 
 class TreeAuto(Method):

@@ -1,0 +1,84 @@
+"""Which methods sample a table or a weight oracle. The walk gets the best guarantee that is known to hold."""
+
+import math
+import sys
+from functools import partial
+
+import numpy as np
+
+from ..instances import Bases, Density, Subset, Table
+from ..instances.oracles import OracleInstance
+from .listed import MAX_LISTED, Listed, as_arrays
+from .method import Cheapest, Makers, Method, Option
+from .oracle_walk import OracleWalk
+from .recursive import SMALL, recursive_overestimates, recursive_steps
+from .walk import log_binomial, measured_steps
+
+
+def _is_thin(n: int, k: int) -> bool:
+    """Whether the sets or their complements have at most one element, which makes any law strongly Rayleigh."""
+    return min(k, n - k) <= 1
+
+
+def _look_up(listed: dict[Subset, float], subset: Subset) -> float:
+    return listed.get(subset, -math.inf)
+
+
+def _listed_walk(instance: Table | OracleInstance, tolerance: float, guarantee: str) -> Method:
+    listed = instance.listed_log_weights()
+    sets, probabilities = as_arrays(listed, instance.n)
+    marginals = np.bincount(sets.ravel(), np.repeat(probabilities, sets.shape[1]), instance.n)
+    possible = np.bincount(sets.ravel(), minlength=instance.n) > 0
+    start = max(listed, key=listed.__getitem__)
+    surprise = -math.log(probabilities.max())
+    return OracleWalk(partial(_look_up, listed), start, marginals, possible, tolerance, guarantee, surprise, listed)
+
+
+def _unlisted_walk(oracle: OracleInstance, tolerance: float, guarantee: str, surprise: float, recurses: bool) -> Method:
+    n = oracle.n
+    overestimates = recursive_overestimates(oracle.log_weight, n, oracle.start) if recurses else np.ones(n)
+    return OracleWalk(oracle.log_weight, oracle.start, overestimates, np.ones(n, bool), tolerance, guarantee, surprise)
+
+
+def _for_oracle(instance: OracleInstance, is_promised: bool, otherwise: str, max_surprise: float) -> Makers:
+    """`otherwise` is the guarantee of a law not known to be strongly Rayleigh. `max_surprise` bounds -ln μ(start)."""
+    n = instance.n
+    k = instance.k
+    can_list = min(k, n - k) < 20 and math.comb(n, k) <= MAX_LISTED
+
+    def walk(tolerance: float, bound: str, is_auto: bool = False) -> Method:
+        guarantee = bound if is_promised or _is_thin(n, k) else otherwise
+        if can_list:
+            return _listed_walk(instance, tolerance, guarantee)
+        surprise = max_surprise if guarantee == "proved" else log_binomial(n, k)
+        make = partial(_unlisted_walk, instance, tolerance, guarantee, surprise)
+        can_recurse = guarantee == "measured" and n > SMALL * k
+        if not (can_recurse and is_auto):
+            return make(recurses=can_recurse)
+        isotropic = Option(partial(make, recurses=True), recursive_steps(n, k), measured_steps(k, 6 * k, tolerance))
+        plain = Option(partial(make, recurses=False), 0, measured_steps(k, n, tolerance))
+        return Cheapest.of(isotropic, plain, tolerance)
+
+    return (_exact(instance) if can_list else {"auto": partial(walk, is_auto=True)}) | {"up-down": walk}
+
+
+def _exact(instance: Table | OracleInstance) -> Makers:
+    return dict.fromkeys(["auto", "table"], lambda *_: Listed(instance))
+
+
+def for_tables(instance: Table) -> Makers:
+    def walk(tolerance: float, bound: str) -> Method:
+        guarantee = bound if instance.strongly_rayleigh or _is_thin(instance.n, instance.k or 0) else "proved"
+        return _listed_walk(instance, tolerance, guarantee if instance.is_log_concave else "none")
+
+    return _exact(instance) if instance.k is None else _exact(instance) | {"up-down": walk}
+
+
+def for_bases(instance: Bases) -> Makers:
+    """Every matroid is log-concave, and all its bases are equally likely."""
+    return _for_oracle(instance, False, "proved", log_binomial(instance.n, instance.k))
+
+
+def for_densities(instance: Density) -> Makers:
+    """Of the start's probability we know only that log-weights are floats."""
+    return _for_oracle(instance, instance.strongly_rayleigh, "none", sys.float_info.max)

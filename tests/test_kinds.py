@@ -1,0 +1,124 @@
+"""The contract that every registered kind of instance meets, in every layer.
+
+A new kind needs an entry in EXAMPLES: small instances, each with the weights of its sets by an independent route.
+"""
+
+import json
+import math
+import pickle
+from itertools import combinations
+
+import numpy as np
+import pytest
+from helpers import DIAMOND_EDGES, FANO, assert_follows, brute_weights, normalised
+
+import isowalk as iw
+from isowalk.fast.choice import SAMPLERS
+from isowalk.instances.base import KINDS, kind_of
+from isowalk.reference.dispatch import LAWS
+
+FEATURES = np.array([[1, 0, 2], [1, 1, 0], [0, 2, 1], [1, -1, 1], [2, 2, 0]])
+GRAM = FEATURES @ FEATURES.T
+PAIRS = {(e, f): (e + 1) * (f + 1) for e, f in combinations(range(4), 2)}
+MIXED_SIZES = {(): 1, (0,): 2, (1, 2): 3}
+# Column e of FANO spells e + 1 in binary, so three columns are dependent just when those numbers cancel.
+FANO_BASES = {(a, b, c): 1 for a, b, c in combinations(range(7), 3) if (a + 1) ^ (b + 1) ^ (c + 1)}
+
+
+def log_weight(subset):
+    return math.log(PAIRS[subset])
+
+
+def given(weights):
+    return lambda _: weights
+
+
+# Each example is a function that makes the instance afresh, and one from the instance to its weights.
+EXAMPLES = {
+    iw.SpanningTrees: [
+        (lambda: iw.SpanningTrees.from_edges(DIAMOND_EDGES), brute_weights),
+        (lambda: iw.SpanningTrees.from_edges([("a", "b"), ("b", "a"), ("b", "c")], [1, 0.5, 3]), brute_weights),
+    ],
+    iw.KDPP: [
+        (lambda: iw.KDPP(GRAM, 2), brute_weights),
+        (lambda: iw.KDPP.from_features(FEATURES, 3), brute_weights),
+    ],
+    iw.DPP: [
+        (lambda: iw.DPP(GRAM), brute_weights),
+        (lambda: iw.DPP.from_marginal_kernel([[0.25, 0.25]] * 2), given({(): 2, (0,): 1, (1,): 1})),
+    ],
+    iw.Table: [(lambda: iw.Table(PAIRS), given(PAIRS)), (lambda: iw.Table(MIXED_SIZES), given(MIXED_SIZES))],
+    iw.Bases: [(lambda: iw.Bases(FANO), given(FANO_BASES))],
+    iw.Density: [(lambda: iw.Density(log_weight, 4, [0, 1], strongly_rayleigh=True), given(PAIRS))],
+}
+
+
+@pytest.fixture(params=KINDS, ids=lambda kind: kind.__name__)
+def kind(request):
+    assert EXAMPLES.get(request.param), "a registered kind needs an example"
+    return request.param
+
+
+@pytest.fixture
+def cases(kind):
+    """Each example of the kind, with the probabilities of its sets."""
+    return [(make(), normalised(weights_of(make()))) for make, weights_of in EXAMPLES[kind]]
+
+
+def test_every_layer_has_just_the_registered_kinds():
+    assert set(KINDS) == set(EXAMPLES) == set(LAWS) == set(SAMPLERS)
+    assert len({kind.type_name for kind in KINDS}) == len(KINDS)
+
+
+def test_the_kind_is_public_and_named_in_messages(kind):
+    assert getattr(iw, kind.__name__) is kind
+    with pytest.raises(iw.InputError, match=rf"make one with .*\b{kind.__name__}\b"):
+        iw.exact("no instance")
+
+
+def test_json_round_trip(kind, cases):
+    for instance, _ in cases:
+        data = json.loads(json.dumps(instance.to_json()))
+        if kind.is_storable:
+            assert iw.from_json(data) == instance
+        else:
+            with pytest.raises(iw.InputError, match="must be one of"):
+                iw.from_json(data)
+
+
+def test_instances_are_immutable_values(kind):
+    everything = [make() for examples in EXAMPLES.values() for make, _ in examples]
+    for make, _ in EXAMPLES[kind]:
+        instance = make()
+        assert kind_of(instance) is kind
+        assert everything.count(instance) == 1
+        for twin in (make(), pickle.loads(pickle.dumps(instance))):
+            assert twin == instance
+            assert hash(twin) == hash(instance)
+        with pytest.raises(AttributeError, match="immutable"):
+            instance.n = 0
+
+
+def test_the_exact_law_equals_brute_force(kind, cases):
+    slack = 1e-15 if kind is iw.Density else 0  # its weights are exponentials, rounded to 53 bits
+    for instance, expected in cases:
+        law = iw.exact(instance)
+        table = law.table()
+        assert set(table) == set(expected)
+        for subset, chance in expected.items():
+            assert abs(table[subset] - chance) <= slack
+            assert law.probability(subset) == math.prod(law.chain_rule(subset)) == table[subset]
+        for e in range(instance.n):
+            assert law.marginals[e] == law.inclusion([e]) == sum(p for S, p in table.items() if e in S)
+            pairs, denominator = law.pair_ratios(e)
+            for f, pair in enumerate(pairs):
+                assert int(pair) == int(denominator) * sum(p for S, p in table.items() if e in S and f in S)
+
+
+def test_every_method_follows_the_law(cases):
+    for instance, expected in cases:
+        assert iw.methods_for(instance)
+        for method in ("auto", *iw.methods_for(instance)):
+            sampler = iw.Sampler(instance, method)
+            assert_follows(sampler.sample(10_000, rng=0), expected)
+            assert method in ("auto", sampler.method)
