@@ -52,10 +52,9 @@ class CheckedCache(NullCache):
         self._function = function
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
-        function = self._function
-        digest = hashlib.sha256(Path(inspect.getfile(function)).read_bytes())
-        digest.update(repr([function.__module__, str(signature), codegen.magic_tuple()]).encode())
-        return f"{function.__name__}-{digest.hexdigest()[:24]}"
+        digest = hashlib.sha256(Path(inspect.getfile(self._function)).read_bytes())
+        digest.update(repr([self._function.__module__, str(signature), codegen.magic_tuple()]).encode())
+        return f"{self._function.__name__}-{digest.hexdigest()[:24]}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()

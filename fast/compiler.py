@@ -1,8 +1,13 @@
-"""numba's compiler, with isowalk's options and cache."""
+"""numba's compiler, with isowalk's options and cache.
+
+numba has no public way to take its compiler's lock, to replace a function's cache or to turn off reference counts.
+tests/fast/test_compiler.py fails if one of the names used for those moves.
+"""
 
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numba
@@ -25,7 +30,7 @@ def _jit_enabled() -> Iterator[None]:
             config.DISABLE_JIT = usual
 
 
-def _compile(function: Callable[..., Any], **options: Any) -> Any:
+def compiled(function: Callable[..., Any], **options: Any) -> Any:
     with _jit_enabled():
         dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
     # Compiling happens at the first call, when numba also compiles its own versions of the numpy functions used.
@@ -41,15 +46,7 @@ def _compile(function: Callable[..., Any], **options: Any) -> Any:
     return dispatcher
 
 
-def compiled(function: Callable[..., Any]) -> Any:
-    return _compile(function)
-
-
-def compiled_step(function: Callable[..., Any]) -> Any:
-    """For a hot function that allocates nothing: without reference counts, passing it an array is free."""
-    return _compile(function, _nrt=False, forceinline=True)
-
-
-def compiled_sum(function: Callable[..., Any]) -> Any:
-    """As `compiled_step`, where additions may be reordered so that they run in vector registers."""
-    return _compile(function, _nrt=False, forceinline=True, fastmath={"reassoc", "contract"})
+# For a hot function that allocates nothing: without reference counts, passing it an array is free.
+compiled_step = partial(compiled, _nrt=False, forceinline=True)
+# The same, where additions may be reordered so that they run in vector registers.
+compiled_sum = partial(compiled_step, fastmath={"reassoc", "contract"})

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,7 +20,8 @@ class Method:
     width: int  # of a row; where sizes vary, n pads the end
     nanoseconds: float  # a rough cost of one draw
     rounding = 0.0  # an estimate of what float arithmetic adds to the distance, where that can be large
-    is_compiled, is_sorted = True, False
+    is_compiled = True
+    is_sorted = False
 
     def fill(self, out: Array, key: Array, first: int, stop: Array) -> None:
         """Write the draws numbered from `first` into `out`; give up soon after `stop[0]` is set."""
@@ -50,12 +51,14 @@ class Option:
     draw: float  # in the same unit
 
 
+@dataclass(eq=False)
 class Cheapest(Method):
     """Of two methods, whichever costs less for the batch, counting its preparation. No draw affects the choice."""
 
-    def __init__(self, thorough: Option, quick: Option, tolerance: float) -> None:
-        self._thorough, self._quick, self._tolerance = thorough, quick, tolerance
-        self._made: dict[Option, Method | None] = {}
+    thorough: Option
+    quick: Option
+    tolerance: float
+    _made: dict[Option, Method | None] = field(default_factory=dict)
 
     @classmethod
     def of(cls, thorough: Option, quick: Option, tolerance: float) -> Method:
@@ -64,22 +67,22 @@ class Cheapest(Method):
         return thorough.make() if is_always_better else cls(thorough, quick, tolerance)
 
     def for_batch(self, size: int) -> Method:
-        thorough, quick = self._thorough, self._quick
-        if quick.setup + size * quick.draw < thorough.setup + size * thorough.draw:
-            if quick not in self._made:
+        if self.quick.setup + size * self.quick.draw < self.thorough.setup + size * self.thorough.draw:
+            if self.quick not in self._made:
                 try:
-                    method = quick.make()
-                    self._made[quick] = method if method.rounding < self._tolerance / 10 else None
+                    method = self.quick.make()
+                    self._made[self.quick] = method if method.rounding < self.tolerance / 10 else None
                 except InputError:  # too ill-conditioned for it, perhaps not for the other
-                    self._made[quick] = None
-            if chosen := self._made[quick]:
+                    self._made[self.quick] = None
+            chosen = self._made[self.quick]
+            if chosen:
                 return chosen
-        chosen = self._made[thorough] = self._made.get(thorough) or thorough.make()
+        chosen = self._made[self.thorough] = self._made.get(self.thorough) or self.thorough.make()
         return chosen
 
     def representative(self) -> Method:
         """The quick method's guarantee is never the stronger, so it is stated unless only the other has drawn."""
-        return self._made.get(self._quick) or self._made.get(self._thorough) or self.for_batch(1)
+        return self._made.get(self.quick) or self._made.get(self.thorough) or self.for_batch(1)
 
 
 def draw_batch(method: Method, size: int, key: Array, workers: int, progress: Progress | None = None) -> Array:

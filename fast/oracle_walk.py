@@ -1,4 +1,4 @@
-"""The up-down walk on any law of k-subsets, through its oracle.
+"""The up-down walk on any law of k-subsets, through its weight oracle.
 
 The steps are compiled and remember every weight that they have asked for. They return to Python only for a
 set that they have not seen, so a `Table` never leaves compiled code.
@@ -15,19 +15,9 @@ from .streams import below, choose, stream
 from .walk import Walk
 
 MEMO = np.dtype([("code", "u8"), ("value", "f8")])
-CURSOR = np.dtype(
-    [
-        ("row", "i8"),
-        ("step", "i8"),
-        ("waiting", "i8"),
-        ("is_chained", "?"),
-        ("a", "u8"),
-        ("b", "u8"),
-        ("c", "u8"),
-        ("d", "u8"),
-    ]
-)
-LARGEST_MEMO = 2**21
+STATE_FIELDS = [(word, "u8") for word in "abcd"]  # of the random stream
+CURSOR = np.dtype([("row", "i8"), ("step", "i8"), ("waiting", "i8"), ("is_chained", "?"), *STATE_FIELDS])
+MAX_MEMO = 2**21
 
 
 @compiled_step
@@ -44,7 +34,8 @@ def _slot(memo: Array, code: np.uint64) -> np.uint64:
 def _remember(memo: Array, codes: Array, values: Array) -> None:
     for i in range(len(codes)):
         entry = memo[_slot(memo, codes[i])]
-        entry.code, entry.value = codes[i], values[i]
+        entry.code = codes[i]
+        entry.value = values[i]
 
 
 @compiled
@@ -64,7 +55,8 @@ def _resume(
     logs: Array,
 ) -> int:
     """Walk on until done (0), or until `logs` has that many NaNs: the unknown weights of `larger` less one."""
-    k, cursor = len(start), cursors[0]
+    k = len(start)
+    cursor = cursors[0]
     state = cursor.a, cursor.b, cursor.c, cursor.d
     while cursor.row < len(out):
         if cursor.step == 0 and not cursor.waiting:
@@ -75,14 +67,16 @@ def _resume(
             if not cursor.waiting:
                 copy, state = below(len(owners), state)
                 larger[k] = owners[copy]
-            total, is_member = codes[larger[k]], False
+            total = codes[larger[k]]
+            is_member = False
             for i in range(k):
                 total += codes[larger[i]]
                 is_member |= larger[i] == larger[k]
             if is_member:
                 cursor.step += 1
                 continue
-            unknown, top = 0, -np.inf
+            unknown = 0
+            top = -np.inf
             for i in range(k + 1):
                 code = total - codes[larger[i]]
                 entry = memo[_slot(memo, code)]
@@ -91,7 +85,8 @@ def _resume(
                 elif is_complete:
                     logs[i] = -np.inf
                 elif cursor.waiting:
-                    entry.code, entry.value = code, logs[i]
+                    entry.code = code
+                    entry.value = logs[i]
                 else:
                     logs[i] = np.nan
                     unknown += 1
@@ -107,7 +102,8 @@ def _resume(
             cursor.step += 1
         for i in range(k):
             out[cursor.row, i] = larger[i]
-        cursor.row, cursor.step = cursor.row + 1, 0
+        cursor.row += 1
+        cursor.step = 0
     return 0
 
 
@@ -125,8 +121,8 @@ class OracleWalk(Walk):
         surprise: float,
         listed: dict[Subset, float] | None = None,
     ) -> None:
-        self._log_weight, self._is_complete = log_weight, listed is not None
-        self.has_marginals = self._is_complete
+        self._log_weight = log_weight
+        self.has_marginals = self._is_complete = listed is not None
         self.start = np.array(start, np.int64)
         self.step_nanoseconds = (len(start) + 1) * (20 if listed else 2000)
         self._plan(overestimates, possible, tolerance, guarantee, surprise)
@@ -139,7 +135,8 @@ class OracleWalk(Walk):
     def chained(self) -> "OracleWalk":
         """A walk whose rows follow on from one another, K* steps apart."""
         walk = self.variant(math.ceil(self.k_star), None)
-        walk._is_chained, walk.nanoseconds = True, 1e-3  # one piece, so that the chain never starts again
+        walk._is_chained = True
+        walk.nanoseconds = 1e-3  # one piece, so that the chain never starts again
         return walk
 
     def _start_at(self, start: Array) -> bool:
@@ -147,9 +144,11 @@ class OracleWalk(Walk):
 
     def fill(self, out: Array, key: Array, first: int, stop: Array) -> None:
         k = self.width
-        slots = min(LARGEST_MEMO, 4 * (k + 1) * (self.steps + 1) * len(out)) + 8 * k
+        slots = min(MAX_MEMO, 4 * (k + 1) * (self.steps + 1) * len(out)) + 8 * k
         memo = self._memo if self._is_complete else np.zeros(1 << slots.bit_length(), MEMO)
-        larger, logs, stored = np.empty(k + 1, np.int64), np.empty(k + 1), 0
+        larger = np.empty(k + 1, np.int64)
+        logs = np.empty(k + 1)
+        stored = 0
         arguments = (memo, self._is_complete, self._codes, self.copies, self.owners, self.start, self.steps)
         cursors = np.zeros(1, CURSOR)
         cursors["is_chained"] = self._is_chained
@@ -160,5 +159,7 @@ class OracleWalk(Walk):
                 if math.isnan(value):
                     place = ordered.index(elements[i])
                     logs[i] = self._log_weight((*ordered[:place], *ordered[place + 1 :]))
-            if (stored := stored + unknown) > len(memo) // 2:
-                memo[:], stored = 0, k + 1
+            stored += unknown
+            if stored > len(memo) // 2:
+                memo[:] = 0
+                stored = k + 1

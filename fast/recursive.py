@@ -1,4 +1,6 @@
-"""The paper's preprocessing for a strongly Rayleigh law that is known only through its oracle.
+"""Preprocessing for a strongly Rayleigh law that is known only through its weight oracle.
+
+It follows Anari, Liu and Vuong (FOCS 2022) in outline; the constants are ours, and measured.
 
 Leaving elements out only raises the others' marginals. So the halves of the ground set give overestimates,
 with which the walk samples the whole, and its frequencies bring their sum back down to O(k).
@@ -25,14 +27,17 @@ def recursive_steps(n: int, k: int) -> float:
 
 
 def recursive_overestimates(log_weight: Callable[[Subset], float], n: int, start: Subset) -> Array:
-    k, rng = len(start), np.random.default_rng(0)  # the walk must be the same for every seed
+    k = len(start)
+    rng = np.random.default_rng(0)  # the walk must be the same for every seed
 
     def within(others: Array) -> Array:
-        """For the start followed by these elements. With the start in it, every part has full rank."""
-        size, half = k + len(others), len(others) // 2
+        """Overestimates for the start followed by these elements. With the start in it, every part has full rank."""
+        size = k + len(others)
+        half = len(others) // 2
         if size <= SMALL * k:
             return np.ones(size)
-        left, right = within(others[:half]), within(others[half:])
+        left = within(others[:half])
+        right = within(others[half:])
         joined = np.concatenate([np.minimum(left[:k], right[:k]), left[k:], right[k:]])
         names = [*start, *others.tolist()]
 

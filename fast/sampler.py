@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,8 @@ class Sampler:
         self.instance = require_instance(instance)
         self.tolerance = number_between("tolerance", tolerance, 0, 1)
         one_of("bound", bound, ("measured", "proved"))
-        self._rng, self._drawn = None if rng is None else generator(rng), 0
+        self._rng = None if rng is None else generator(rng)
+        self._drawn = 0
         self._method = prepare(instance, method, self.tolerance, bound)
         if self._method.guarantee == "none":
             warnings.warn(GUARANTEES["none"], MixingWarning, stacklevel=2)
@@ -97,14 +99,16 @@ class Sampler:
 
     @property
     def _walk(self) -> Walk:
-        if not isinstance(method := self._method.representative(), Walk):
+        method = self._method.representative()
+        if not isinstance(method, Walk):
             raise InputError(f'this sampler\'s method is {self.method!r}, which is no walk: use method="up-down"')
         return method
 
     def _draw(self, method: Method, size: int, rng: Seed, workers: int, progress: Progress | None = None) -> Array:
-        size, workers = whole_number("size", size), whole_number("workers", workers, 1)
-        # On the sampler's own stream, earlier batches count towards paying for a longer preparation.
-        self._drawn += size * (rng is None)
+        size = whole_number("size", size)
+        workers = whole_number("workers", workers, 1)
+        if rng is None:  # on the sampler's own stream, earlier batches count towards paying for a longer preparation
+            self._drawn += size
         method = method.for_batch(self._drawn if rng is None else size)
         if size * max(method.width, 1) > MAX_ENTRIES:
             raise TooLargeError(
@@ -127,8 +131,8 @@ class Sampler:
         if self.instance.k is not None:
             return rows
         present = rows < self.instance.n
-        flat, ends = rows[present], np.cumsum(present.sum(axis=1)).tolist()
-        return [flat[begin:end] for begin, end in zip([0, *ends], ends, strict=False)]
+        flat = rows[present]
+        return [flat[begin:end] for begin, end in pairwise([0, *np.cumsum(present.sum(axis=1)).tolist()])]
 
     def walk(
         self,

@@ -4,8 +4,8 @@ import numpy as np
 
 from ..instances import Array, TooLargeError
 
-WIDEST_GAP = 100.0  # e^-100 is far below any tolerance, even times the square of the number of elements
-WIDEST_RANGE = 1340.0
+MAX_GAP = 100.0  # e^-100 is far below any tolerance, even times the square of the number of elements
+MAX_RANGE = 1340.0
 
 
 def narrowed(logs: Array) -> Array:
@@ -13,14 +13,15 @@ def narrowed(logs: Array) -> Array:
     finite = logs[np.isfinite(logs)]
     if not finite.size:
         return logs
-    low, high = finite.min(), finite.max()
-    if high - low <= WIDEST_RANGE:
+    low = finite.min()
+    high = finite.max()
+    if high - low <= MAX_RANGE:
         return logs - (low + high) / 2
     levels = np.unique(finite)
-    removed = np.concatenate([[0], np.cumsum(np.maximum(np.diff(levels) - WIDEST_GAP, 0))])
-    if high - low - removed[-1] > WIDEST_RANGE:
+    removed = np.concatenate([[0], np.cumsum(np.maximum(np.diff(levels) - MAX_GAP, 0))])
+    if high - low - removed[-1] > MAX_RANGE:
         raise TooLargeError(
             f"the weights fill {(high - low) / np.log(10):.0f} orders of magnitude without a wide gap, past the "
-            f"limit of {WIDEST_RANGE / np.log(10):.0f} for sampling in floats; exact(instance).sample has none"
+            f"limit of {MAX_RANGE / np.log(10):.0f} for sampling in floats; exact(instance).sample has none"
         )
     return narrowed(logs - removed[np.searchsorted(levels, logs)])

@@ -21,7 +21,7 @@ def new_key(rng: np.random.Generator) -> Array:
 
 
 def derived_key(key: Array) -> Array:
-    """For streams that must be independent of this key's."""
+    """A key for streams that must be independent of this key's."""
     return np.random.SeedSequence(key.tolist()).generate_state(4, np.uint64)
 
 
@@ -35,12 +35,7 @@ def _scramble(x: Any) -> Any:
 @compiled_step
 def stream(key: Array, draw: int) -> State:
     step = U64(draw) * U64(0x9E3779B97F4A7C15)
-    return (
-        _scramble(key[0] + step),
-        _scramble(key[1] + step),
-        _scramble(key[2] + step),
-        _scramble(key[3] + step),
-    )
+    return (_scramble(key[0] + step), _scramble(key[1] + step), _scramble(key[2] + step), _scramble(key[3] + step))
 
 
 @compiled_step
@@ -74,7 +69,8 @@ def choose(weights: Array, count: int, state: State) -> tuple[int, State]:
     for place in range(count):
         total += weights[place]
     fraction, state = uniform(state)
-    rest, chosen = fraction * total, 0
+    rest = fraction * total
+    chosen = 0
     for place in range(count):
         if weights[place] > 0:
             chosen = place
@@ -91,15 +87,21 @@ def make_alias(table: Array, first: int, count: int, work: Array) -> float:
     A cell then stands for itself with probability `keep`, and else for the one `other` cells from the first.
     """
     cells = table[first : first + count]
-    total, top, heaviest = 0.0, 0.0, 0
+    total = 0.0
+    top = 0.0
+    heaviest = 0
     for i in range(count):
         total += cells[i].keep
         if cells[i].keep > top:
-            top, heaviest = cells[i].keep, i
-    small, large, scale = 0, count, count / total
+            top = cells[i].keep
+            heaviest = i
+    small = 0
+    large = count
+    scale = count / total
     for i in range(count):
         keep = cells[i].keep * scale
-        cells[i].keep, cells[i].other = keep, heaviest
+        cells[i].keep = keep
+        cells[i].other = heaviest
         # Both ends are written and one is kept, since a branch here could not be predicted.
         work[U64(small)] = work[U64(large - 1)] = i
         small += keep < 1
@@ -120,7 +122,7 @@ def make_alias(table: Array, first: int, count: int, work: Array) -> float:
 
 @compiled_step
 def from_alias(table: Array, first: Any, count: int, state: State) -> tuple[Any, State]:
-    """A cell, counted from the first."""
+    """Draw a cell from Walker's table, and return its place counted from the first."""
     offset, state = below(count, state)
     fraction, state = uniform(state)
     cell = table[U64(first) + offset]

@@ -22,16 +22,16 @@ def copy_counts(overestimates: Array, possible: Array) -> Array:
     total = overestimates.sum()
     shares = overestimates * (len(overestimates) / total) if total else overestimates
     # Without the slack, a share that is an integer but for rounding would get one copy too many.
-    return np.maximum(np.ceil(shares * (1 - 1e-9)), 1).astype(np.int64) * possible
+    return np.where(possible, np.maximum(np.ceil(shares * (1 - 1e-9)), 1).astype(np.int64), 0)
 
 
 def measured_steps(k: int, k_star: float, tolerance: float) -> int:
-    """For a strongly Rayleigh law, where K* = |U|·max p_e/t_e."""
+    """The calibrated step count for a strongly Rayleigh law, where K* = |U|·max p_e/t_e."""
     return math.ceil(STEP_FACTOR * k_star * math.log(max(k / tolerance, 100))) if k else 0
 
 
 def proved_steps(size: int, surprise: float, tolerance: float) -> int:
-    """For a log-concave law, from a start of probability e^-surprise or more on the `size` copies.
+    """Steps that suffice for a log-concave law, from a start of probability e^-surprise or more on the `size` copies.
 
     Cryan, Guo and Mousa: a step that proposes one of the r copies outside the set shrinks the relative
     entropy by 1 - 1/r. Ours does so with probability r/|U|, which leaves 1 - 1/|U|. Pinsker does the rest.
@@ -51,7 +51,9 @@ class Walk(Method):
 
     def _plan(self, overestimates: Array, possible: Array, tolerance: float, guarantee: str, surprise: float) -> None:
         """`surprise` bounds -ln μ(start) from above."""
-        self.guarantee, self.width, self.overestimates = guarantee, len(self.start), overestimates
+        self.guarantee = guarantee
+        self.width = len(self.start)
+        self.overestimates = overestimates
         self.copies = copy_counts(overestimates, possible & (self.width > 0))
         self.owners = np.repeat(np.arange(len(possible), dtype=np.int32), self.copies)
         size = len(self.owners)

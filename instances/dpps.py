@@ -8,20 +8,12 @@ import numpy as np
 
 from .base import Array, Instance, read_only
 from .errors import InputError, rounded_up, whole_number
-from .kernels import (
-    ONE_BLOCK,
-    FeatureKernel,
-    FunctionKernel,
-    Kernel,
-    LikelihoodKernel,
-    MarginalKernel,
-    MatrixKernel,
-)
+from .kernels import ONE_BLOCK, FeatureKernel, FunctionKernel, Kernel, LikelihoodKernel, MarginalKernel, MatrixKernel
 from .numbers import matrix_from_json
 from .precision import DOUBLE, double_noise
 from .sensitivity import SAMPLE_SIZES, graded_svd, spread
 
-SHOWN_IN_FULL = 12
+MAX_SHOWN = 12
 NEGLIGIBLE = 1e-12  # a total variation that is only the rounding of any computation in floats
 WORTH_A_NOTE = 1e-9
 
@@ -143,7 +135,7 @@ class KDPP(Determinantal):
         return cls(matrix_from_json(data["L"]), data["k"])
 
     def __repr__(self) -> str:
-        if isinstance(self.kernel, FunctionKernel) or self.kernel.numbers.floats.size > SHOWN_IN_FULL**2:
+        if isinstance(self.kernel, FunctionKernel) or self.kernel.numbers.floats.size > MAX_SHOWN**2:
             return f"<KDPP: {self.n:,} elements, k={self.k}>"
         maker = "KDPP.from_features" if isinstance(self.kernel, FeatureKernel) else "KDPP"
         return f"{maker}({self.kernel.numbers.literal()}, {self.k})"
@@ -161,16 +153,16 @@ class DPP(Determinantal):
     kernel: LikelihoodKernel | MarginalKernel
 
     def __init__(self, L: Any) -> None:
-        kernel = LikelihoodKernel(L, "L")
-        self._set(kernel=kernel, n=kernel.n, k=None)
+        self._build(LikelihoodKernel(L, "L"))
 
     @classmethod
     def from_marginal_kernel(cls, K: Any) -> "DPP":
         """The DPP that contains S with probability det K[S, S]; K has eigenvalues from 0 to 1."""
-        kernel = MarginalKernel(K, "K")
-        instance = object.__new__(cls)
-        instance._set(kernel=kernel, n=kernel.n, k=None)
-        return instance
+        return object.__new__(cls)._build(MarginalKernel(K, "K"))
+
+    def _build(self, kernel: LikelihoodKernel | MarginalKernel) -> "DPP":
+        self._set(kernel=kernel, n=kernel.n, k=None)
+        return self
 
     @property
     def is_marginal(self) -> bool:
@@ -219,7 +211,7 @@ class DPP(Determinantal):
         return cls(matrix_from_json(data["L"]))
 
     def __repr__(self) -> str:
-        if self.n > SHOWN_IN_FULL:
+        if self.n > MAX_SHOWN:
             return f"<DPP: {self.n:,} elements>"
         return f"{'DPP.from_marginal_kernel' if self.is_marginal else 'DPP'}({self.kernel.numbers.literal()})"
 

@@ -16,15 +16,17 @@ Labels = Sequence[Hashable]
 def components(vertex_count: int, edges: Array) -> Array:
     """For each vertex, the smallest vertex of its connected component."""
     root = np.arange(vertex_count)
-    first, second = edges[:, 0], edges[:, 1]
+    first, second = edges.T
     # Hooking and pointer jumping: unlike scipy's routine it has no set-up cost on tiny graphs.
     while len(first):
         np.minimum.at(root, np.maximum(first, second), np.minimum(first, second))
         while ((above := root[root]) != root).any():
             root = above
-        first, second = root[first], root[second]
+        first = root[first]
+        second = root[second]
         apart = first != second
-        first, second = first[apart], second[apart]
+        first = first[apart]
+        second = second[apart]
     return root
 
 
@@ -98,8 +100,8 @@ def entry_edges(shape: tuple[int, ...], rows: Array, columns: Array, values: Num
         raise InputError(
             f"an adjacency matrix must be square, not {shape[0]}×{shape[1]}; for a list of edges use from_edges"
         )
-    rows, columns = rows.astype(np.int64), columns.astype(np.int64)
-    keys, mirrored = rows * shape[0] + columns, columns * shape[0] + rows
+    keys = rows.astype(np.int64) * shape[0] + columns
+    mirrored = columns.astype(np.int64) * shape[0] + rows
     order = np.argsort(keys, kind="stable")
     partner = order[np.minimum(np.searchsorted(keys[order], mirrored), len(keys) - 1)]
     opposite = np.where(keys[partner] == mirrored, values.floats[partner], 0)
@@ -111,7 +113,7 @@ def entry_edges(shape: tuple[int, ...], rows: Array, columns: Array, values: Num
             f"{values.floats[at]:g} but ({columns[at]}, {rows[at]}) is {opposite[at]:g}"
         )
     upper = order[(rows <= columns)[order]]
-    return shape[0], np.column_stack([rows[upper], columns[upper]]), values[upper]
+    return shape[0], np.column_stack([rows[upper], columns[upper]]).astype(np.int64, copy=False), values[upper]
 
 
 def label_to_json(label: Any) -> Any:

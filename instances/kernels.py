@@ -1,7 +1,7 @@
 """Positive semidefinite kernels, given as a matrix, as features or as a function."""
 
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -15,16 +15,16 @@ from .reading import on_grid, pivoted_cholesky, read_kernel, read_marginal_kerne
 from .semidefinite import is_clearly_definite, is_semidefinite
 from .sensitivity import SAMPLE_SIZES, largest_distance, spread
 
-LARGEST_MATRIX = 20_000
+MAX_MATRIX_ROWS = 20_000
 MAX_EXACT_ENTRIES = 600_000
 MAX_FORMED = 3000  # points of a kernel function, where only the whole matrix can settle a question
 ONE_BLOCK = 64  # points of a kernel function that are formed at once, and validated as a matrix is
 
 
 def require_dense_size(rows: int) -> None:
-    if rows > LARGEST_MATRIX:
+    if rows > MAX_MATRIX_ROWS:
         raise TooLargeError(
-            f"a kernel matrix of {rows:,} rows is past the limit of {LARGEST_MATRIX:,}: "
+            f"a kernel matrix of {rows:,} rows is past the limit of {MAX_MATRIX_ROWS:,}: "
             "use KDPP.from_features or KDPP.from_function, which never form it"
         )
 
@@ -41,7 +41,13 @@ def unit_rows(features: Array) -> tuple[Array, Array]:
         return shrunk / lengths[:, None], 2 * (np.log(largest) + np.log(lengths))
 
 
-def _logarithms(values: Array) -> Array:
+def slices(count: int, step: int) -> Iterator[slice]:
+    """The numbers below the count, so many at a time."""
+    return (slice(first, first + step) for first in range(0, count, step))
+
+
+def logarithms(values: Array) -> Array:
+    """Natural logarithms, with -inf for 0 and no warning."""
     with np.errstate(divide="ignore"):
         return np.log(values)
 
@@ -108,9 +114,8 @@ class LikelihoodKernel(MatrixKernel):
         reading = read_kernel(self._take(values, name), name)
         self._keep(reading.matrix)
         self._set(rank=reading.rank, clear_rank=reading.clear_rank, scales=reading.scales, seen_noise=reading.noise)
-        if reading.factor is None:
-            self._set(replaced_for=None)
-        else:
+        self._set(replaced_for=None)
+        if reading.factor is not None:
             self._set(replaced_for=reading.precision.name, factor=reading.factor)
 
     @cached_property
@@ -141,9 +146,9 @@ class LikelihoodKernel(MatrixKernel):
         """How far in total variation the law moves when the kernel does by noise·diag(scales)."""
 
         def part(rows: Array) -> tuple[Array, Array]:
-            return scaled(self.matrix[np.ix_(rows, rows)], self.scales[rows]), _logarithms(self.scales[rows])
+            return scaled(self.matrix[np.ix_(rows, rows)], self.scales[rows]), logarithms(self.scales[rows])
 
-        return largest_distance(part, _logarithms(self.scales), k, noise) if noise else 0.0
+        return largest_distance(part, logarithms(self.scales), k, noise) if noise else 0.0
 
 
 class MarginalKernel(MatrixKernel):
@@ -201,10 +206,11 @@ class FeatureKernel(Frozen):
 
     def rank_up_to(self, k: int) -> int:
         """The numerical rank, or k if it is at least that."""
-        for rows in (self.features[: 2 * k], self.features):  # the first few rows usually settle it
-            if rows.size and (rank := int(np.linalg.matrix_rank(unit_rows(rows)[0]))) >= k:
-                return k
-        return rank if self.features.size else 0
+        if not self.features.size or not k:
+            return 0
+        if np.linalg.matrix_rank(unit_rows(self.features[: 2 * k])[0]) >= k:  # the first few rows usually settle it
+            return k
+        return min(int(np.linalg.matrix_rank(unit_rows(self.features)[0])), k)
 
     @cached_property
     def noise(self) -> float:
@@ -242,7 +248,8 @@ class FunctionKernel(Frozen):
         self._set(function=function, points=points, n=len(points), _token=uuid.uuid4())
 
     def block(self, rows: Array | slice, columns: Array | slice) -> Array:
-        first, second = self.points[rows], self.points[columns]
+        first = self.points[rows]
+        second = self.points[columns]
         block = np.asarray(self.function(first, second))
         if block.shape != (len(first), len(second)) or block.dtype.kind not in "biuf":
             raise InputError(
@@ -267,8 +274,7 @@ class FunctionKernel(Frozen):
 
     @cached_property
     def diagonal(self) -> Array:
-        parts = (slice(first, first + 48) for first in range(0, self.n, 48))
-        return np.concatenate([self.block(part, part).diagonal().copy() for part in parts])
+        return np.concatenate([self.block(part, part).diagonal().copy() for part in slices(self.n, 48)])
 
     def sample(self, size: int) -> LikelihoodKernel:
         """The kernel on points from all over, with those whose diagonal entries show most of its rounding."""
@@ -278,7 +284,7 @@ class FunctionKernel(Frozen):
         return self.checked_block(np.union1d(spread(self.n, size), [*order[:4], order[-1]]))
 
     def uncertainty(self, k: int) -> float:
-        """As for the matrix, which past the first of SAMPLE_SIZES is estimated from a part of it."""
+        """The uncertainty of the matrix's k-DPP. Past the first of SAMPLE_SIZES, it is estimated from a part."""
         for size in SAMPLE_SIZES:
             sample = self.sample(max(size, 2 * k))
             noise = sample.noise
@@ -291,13 +297,11 @@ class FunctionKernel(Frozen):
         return distance
 
     def has_entries_of(self, other: "FunctionKernel") -> bool:
-        """For kernels with one `identity`. Two large ones count as equal only if they share their function."""
+        """Whether two kernels with one `identity` are equal. Large ones are only if they share their function."""
         if self.n <= ONE_BLOCK or self._token == other._token or self.function == other.function:
             return True
-        everything = slice(None)
-        return self.n <= MAX_FORMED and np.array_equal(
-            self.block(everything, everything), other.block(everything, everything)
-        )
+        whole = slice(None)
+        return self.n <= MAX_FORMED and np.array_equal(self.block(whole, whole), other.block(whole, whole))
 
     def identity(self) -> Iterable[bytes]:
         # A function has no value to hash, so a spread of its entries stands in.

@@ -16,7 +16,7 @@ import numpy as np
 from .base import Array, Frozen
 from .errors import InputError, TooLargeError, brief
 
-LARGEST_EXACT_INTEGER = 2**53
+MAX_EXACT_INTEGER = 2**53
 MAX_DIGITS = 100_000  # making a fraction takes time with the square of the length
 FRACTION = re.compile(r"\s*[+-]?\d+/\d+\s*")
 
@@ -71,10 +71,8 @@ def _floats(values: list[Any], any_size: bool) -> Array:
     longest = max((len(value) for value in values if isinstance(value, str)), default=0)
     if longest > MAX_DIGITS:
         raise TooLargeError(f"a number of {longest:,} characters is past the limit of {MAX_DIGITS:,}")
-    if set(map(type, values)) in (
-        {str},
-        {NumberText},
-    ):  # as from a file: only a zero or an overflow needs a second look
+    # Where all are text, as from a file, only a zero or an overflow needs a second look.
+    if set(map(type, values)) in ({str}, {NumberText}):
         with suppress(ValueError):
             floats = np.array(list(map(float, values)))
             for index in np.flatnonzero((floats == 0) | np.isinf(floats)).tolist():
@@ -90,7 +88,7 @@ def _as_array(values: Any, name: str) -> Array:
         array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
         # numpy would turn the floats of a mixed list into text, and its long integers into floats.
         kind = array.dtype.kind if isinstance(values, list | tuple) else ""
-        if kind == "U" or (kind == "f" and (abs(array) >= LARGEST_EXACT_INTEGER).any()):
+        if kind == "U" or (kind == "f" and (abs(array) >= MAX_EXACT_INTEGER).any()):
             array = np.array(values, dtype=object)
     except ValueError:
         raise InputError(f"{name} must be a list or a rectangular array of numbers, not {brief(values)}") from None
@@ -100,6 +98,11 @@ def _as_array(values: Any, name: str) -> Array:
             raise InputError(f"{name} has the complex entry {value}: only real entries are supported")
         return array.real
     return array
+
+
+def _whole(value: Fraction, limit: int, otherwise: Any) -> Any:
+    """The value as an int, if it is one of a size below the limit."""
+    return value.numerator if value.denominator == 1 and abs(value) < limit else otherwise
 
 
 def matrix_from_json(rows: Any) -> Any:
@@ -119,7 +122,7 @@ def binary_digits(floats: Array) -> tuple[Array, Array]:
     """Odd integers m, or 0, and exponents e such that the floats are m·2^e."""
     fractions, exponents = np.frexp(floats)
     mantissas = np.ldexp(fractions, 53).astype(np.int64)
-    zeros = np.bitwise_count((mantissas & -mantissas) - 1) * (mantissas != 0)
+    zeros = np.where(mantissas != 0, np.bitwise_count((mantissas & -mantissas) - 1), 0)
     return mantissas >> zeros, exponents - 53 + zeros
 
 
@@ -150,7 +153,7 @@ class Numbers(Frozen):
         kind = array.dtype.kind
         if kind in "biuf" and array.itemsize <= 8:
             floats = array.astype(float, copy=False)
-            lossless = kind == "f" or not (abs(floats) >= LARGEST_EXACT_INTEGER).any()
+            lossless = kind == "f" or not (abs(floats) >= MAX_EXACT_INTEGER).any()
         else:
             floats = _floats(array.ravel().tolist(), any_size).reshape(array.shape)
             lossless = False
@@ -163,9 +166,8 @@ class Numbers(Frozen):
                 if np.isnan(floats.flat[index])
                 else "finite and in the range of floats"
             )
-            raise InputError(
-                f"{describe(index) if describe else f'{name}[{place}]'} is {brief(value)}: it must be {rule}"
-            )
+            subject = describe(index) if describe else f"{name}[{place}]"
+            raise InputError(f"{subject} is {brief(value)}: it must be {rule}")
         precision = max(np.finfo(array.dtype if kind == "f" else float).eps, np.finfo(float).eps)
         self._set(floats=floats, precision=float(precision), _source=None if lossless else array.astype(object))
 
@@ -231,20 +233,12 @@ class Numbers(Frozen):
 
     def to_json(self) -> list[Any]:
         """Nested lists of integers and of texts such as "5/8", which no JSON reader rounds."""
-        plain = [
-            value.numerator if value.denominator == 1 and abs(value) < LARGEST_EXACT_INTEGER else str(value)
-            for value in self.exact
-        ]
-        return list(np.array(plain, dtype=object).reshape(self.floats.shape).tolist())
+        return self._nested([_whole(value, MAX_EXACT_INTEGER, str(value)) for value in self.exact])
 
     def literal(self) -> str:
         """Python text for the values, as short as is exact."""
-        plain = [
-            value.numerator
-            if value.denominator == 1 and abs(value) < 10**6
-            else rounded
-            if value == rounded
-            else str(value)
-            for value, rounded in zip(self.exact, self.floats.ravel().tolist(), strict=True)
-        ]
-        return repr(np.array(plain, dtype=object).reshape(self.floats.shape).tolist())
+        pairs = zip(self.exact, self.floats.ravel().tolist(), strict=True)
+        return repr(self._nested([_whole(x, 10**6, rounded if x == rounded else str(x)) for x, rounded in pairs]))
+
+    def _nested(self, plain: list[Any]) -> list[Any]:
+        return np.array(plain, dtype=object).reshape(self.floats.shape).tolist()

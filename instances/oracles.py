@@ -13,7 +13,7 @@ from .base import Array, Instance, Subset, as_subset
 from .errors import InputError, TooLargeError, brief, element_count, whole_number
 from .numbers import Numbers, matrix_from_json
 
-LARGEST_LOG_WEIGHT = 100_000
+MAX_LOG_WEIGHT = 100_000
 
 
 def _exponential(x: float) -> Fraction:
@@ -36,9 +36,10 @@ class OracleInstance(Instance):
 
     def listed_weights(self) -> dict[Subset, Fraction]:
         logs = self.listed_log_weights()
-        if (largest := max(map(abs, logs.values()))) > LARGEST_LOG_WEIGHT:
+        largest = max(map(abs, logs.values()))
+        if largest > MAX_LOG_WEIGHT:
             raise TooLargeError(
-                f"a log-weight of size {largest:g} is past the limit of {LARGEST_LOG_WEIGHT:,} for exact "
+                f"a log-weight of size {largest:g} is past the limit of {MAX_LOG_WEIGHT:,} for exact "
                 "arithmetic: subtract a constant, and return -inf for impossible sets"
             )
         return {subset: _exponential(value) for subset, value in logs.items()}
@@ -87,7 +88,8 @@ class Bases(OracleInstance):
             field = whole_number("field", field)
             if field >= 2**63 or not fmpz(field).is_prime():
                 raise InputError(f"field={field} must be a prime below 2**63, or None for the rationals")
-            if fraction := next((value for value in numbers.exact if value.denominator != 1), None):
+            fraction = next((value for value in numbers.exact if value.denominator != 1), None)
+            if fraction:
                 raise InputError(f"matrix has the entry {fraction}, but over GF({field}) entries must be integers")
         self._set(numbers=numbers, field=field, n=numbers.floats.shape[1])
         reduced, rank = self._vectors(range(self.n)).transpose().rref()
@@ -147,12 +149,7 @@ class Density(OracleInstance):
     _token: uuid.UUID
 
     def __init__(
-        self,
-        log_weight: Callable[[Subset], float],
-        n: int,
-        start: Iterable[int],
-        *,
-        strongly_rayleigh: bool = False,
+        self, log_weight: Callable[[Subset], float], n: int, start: Iterable[int], *, strongly_rayleigh: bool = False
     ) -> None:
         if not callable(log_weight):
             raise InputError(f"log_weight={brief(log_weight)} must be a function of a set")
@@ -166,10 +163,11 @@ class Density(OracleInstance):
     def log_weight(self, subset: Subset) -> float:
         value = self._function(subset)
         try:
-            if (number := float(value)) < math.inf:
-                return number
+            number = float(value)
         except (TypeError, ValueError):
-            pass
+            number = math.nan
+        if number < math.inf:
+            return number
         raise InputError(f"log_weight({subset}) is {brief(value)}: it must be a finite number or -inf")
 
     def _identity(self) -> Iterable[bytes]:

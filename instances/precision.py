@@ -14,7 +14,7 @@ EPSILON = float(np.finfo(float).eps)
 ENTRIES_READ = 2000
 SHORT_BITS = 20
 MIN_TELLING = 3
-COARSEST_ERROR = 1.5e-3  # numbers with under three digits were typed, not rounded
+MAX_FORMAT_ERROR = 1.5e-3  # numbers with under three digits were typed, not rounded
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def _some(count: int) -> Array:
 
 
 def _format_of(values: Array) -> Precision:
-    """For positive values. Whole numbers that a format holds exactly were not rounded by it."""
+    """The coarsest format of these positive values. A format that holds whole numbers exactly did not round them."""
     if not values.size:
         return WHOLE
     largest = values.max()
@@ -124,19 +124,19 @@ def _format_of(values: Array) -> Precision:
     if are_whole and largest < 2**53 and (largest < 1e6 or (values % 10).any()):
         return binary
     decimal = _decimal_precision(decimals, max(binary.drift, DOUBLE.drift))
-    return decimal if decimal and max(binary.error, 10 * EPSILON) < decimal.error <= COARSEST_ERROR else binary
+    return decimal if decimal and max(binary.error, 10 * EPSILON) < decimal.error <= MAX_FORMAT_ERROR else binary
 
 
 def _format_beneath(matrix: Array) -> Precision | None:
-    """That of a coarser matrix to which doubles have added a jitter, or that they have scaled row by row."""
+    """The format of a coarser matrix to which doubles have added a jitter, or that they have scaled row by row."""
     rows, columns = np.divmod(_some(matrix.size), len(matrix))
     roots = np.sqrt(abs(matrix.diagonal()))
     is_telling = (rows != columns) & (matrix[rows, columns] != 0) & (roots[rows] > 0) & (roots[columns] > 0)
-    rows, columns = rows[is_telling], columns[is_telling]
-    if len(np.unique(matrix[rows, columns])) < MIN_TELLING:
+    entries = matrix[rows, columns][is_telling]
+    if len(np.unique(entries)) < MIN_TELLING:
         return None
     with np.errstate(over="ignore", invalid="ignore"):
-        for values in (matrix[rows, columns], matrix[rows, columns] / roots[rows] / roots[columns]):
+        for values in (entries, entries / roots[rows[is_telling]] / roots[columns[is_telling]]):
             singles = values.astype(np.float32).astype(float)
             if np.allclose(singles, values, rtol=8 * EPSILON, atol=0) and not _fit_in_bits(singles, SHORT_BITS).all():
                 return SINGLE

@@ -74,8 +74,7 @@ def _rank_in_doubles(matrix: Array) -> tuple[int, float] | None:
     noise = double_noise(len(unit))
     factor, order = pivoted_cholesky(unit, noise)
     rank = factor.shape[1]
-    rest, tail = order[rank:], factor[rank:]
-    left_over = unit[np.ix_(rest, rest)] - tail @ tail.T
+    left_over = unit[np.ix_(order[rank:], order[rank:])] - factor[rank:] @ factor[rank:].T
     if abs(left_over).max(initial=0) > 16 * noise:
         return None
     return rank, float(np.linalg.norm(left_over))
@@ -87,17 +86,17 @@ def _ways_to_scale(matrix: Array, precision: Precision) -> Iterator[tuple[Array,
     Each row's own diagonal entry comes first, so that rows may differ in size by any factor. Fixed decimals and
     cancellation leave errors in proportion to the largest entry instead.
     """
-    n = len(matrix)
     if _has_clean_diagonal(matrix) and not precision.is_fixed and abs(unit_diagonal(matrix)).max() < 2:
-        yield matrix.diagonal(), precision.largest_norm(n, is_absolute=False)
-    yield np.full(n, abs(matrix).max()), precision.largest_norm(n, is_absolute=True)
+        yield matrix.diagonal(), precision.largest_norm(len(matrix), is_absolute=False)
+    yield np.full(len(matrix), abs(matrix).max()), precision.largest_norm(len(matrix), is_absolute=True)
 
 
 def symmetric_part(given: Array, name: str) -> tuple[Array, Array, float]:
     """The mean of the matrix and its transpose, some scales, and how far in those either triangle lies from it."""
     if np.array_equal(given, given.T):
         return given, given.diagonal(), 0.0
-    mean, skew = given / 2 + given.T / 2, abs(given / 2 - given.T / 2)
+    mean = given / 2 + given.T / 2
+    skew = abs(given / 2 - given.T / 2)
     precision = precision_of(given)
     for scales, largest_norm in _ways_to_scale(mean if mean.any() else given, precision):
         gaps = scaled(skew, scales)
@@ -135,7 +134,8 @@ def _nearest_semidefinite(matrix: Array, precision: Precision, name: str) -> Rea
 def read_kernel(given: Array, name: str) -> Reading:
     """The positive semidefinite matrix that these numbers stand for."""
     matrix, scales, asymmetry = symmetric_part(given, name)
-    if in_doubles := _rank_in_doubles(matrix):
+    in_doubles = _rank_in_doubles(matrix)
+    if in_doubles:
         rank, left_over = in_doubles
         return Reading(matrix, rank, rank, scales, asymmetry + left_over)
     reading = _nearest_semidefinite(matrix, precision_of(given), name)
@@ -159,13 +159,15 @@ class MarginalReading:
 def read_marginal_kernel(given: Array, name: str) -> MarginalReading:
     """The matrix with eigenvalues from 0 to 1 that these numbers stand for."""
     matrix = symmetric_part(given, name)[0]
-    n, largest = len(matrix), abs(matrix).max(initial=0)
     values, vectors = np.linalg.eigh(matrix)
-    below, above = -values.min(initial=0), values.max(initial=0) - 1
-    rounding, precision = 16 * double_noise(n) * abs(values).max(initial=0), None
+    below = -values.min(initial=0)
+    above = values.max(initial=0) - 1
+    rounding = 16 * double_noise(len(matrix)) * abs(values).max(initial=0)
+    precision = None
     if max(below, above) > rounding:
         precision = precision_of(given)
-        explained = precision.largest_norm(n, is_absolute=True) * largest
+        largest = abs(matrix).max()
+        explained = precision.largest_norm(len(matrix), is_absolute=True) * largest
         if below > explained:
             raise InputError(f"{name} is not positive semidefinite: it has the negative eigenvalue {-below:.6g}")
         if above > explained:
@@ -173,7 +175,8 @@ def read_marginal_kernel(given: Array, name: str) -> MarginalReading:
         rounding = max(2 * below, 2 * above, 2 * precision.typical_norm(matrix / largest) * largest)
     decided = np.where(values > 1 - rounding, 1, np.where(values > rounding, values, 0))
     noise = abs(decided - values).max(initial=0) + abs(given - matrix).sum(axis=1).max(initial=0)
-    values, vectors = decided[decided > 0], vectors[:, decided > 0]
+    values = decided[decided > 0]
+    vectors = vectors[:, decided > 0]
     if precision is None:
         return MarginalReading(values, vectors, matrix, float(noise), None)
     factor = vectors * np.sqrt(values)

@@ -79,7 +79,7 @@ def _by_congruence(matrix: Any, integers: Array, vectors: Array) -> bool | None:
 
 
 def is_semidefinite(integers: Array) -> bool | None:
-    """For an array of Python integers. None where it would take too long to tell."""
+    """Whether an array of Python integers is positive semidefinite. None where it would take too long to tell."""
     present = (integers != 0).any(axis=1)
     integers = integers[np.ix_(present, present)]
     unit = _unit_floats(integers)
@@ -87,7 +87,8 @@ def is_semidefinite(integers: Array) -> bool | None:
         return False
     if is_clearly_definite(unit):
         return True
-    n, matrix = len(unit), as_flint(integers)
+    n = len(unit)
+    matrix = as_flint(integers)
     if _has_definite_basis(matrix, unit):
         return True
     vectors = np.linalg.eigh(unit)[1]

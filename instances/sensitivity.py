@@ -51,7 +51,8 @@ def _sensitivity(unit: Array, log_scales: Array, k: int | None) -> float:
     from scipy.linalg.lapack import dpotrf, dpotri
 
     present = np.isfinite(log_scales)
-    unit, log_scales = unit[np.ix_(present, present)], log_scales[present]
+    unit = unit[np.ix_(present, present)]
+    log_scales = log_scales[present]
     if k == 0 or not len(unit):
         return 0.0
     log_ridge = 0.0 if k is None else _log_ridge(unit, log_scales, k)
@@ -65,9 +66,9 @@ def _sensitivity(unit: Array, log_scales: Array, k: int | None) -> float:
     return min(by_trace, float(dpotri(factor)[0].trace()) * (1 if k is None else 2))
 
 
-def spread(n: int, most: int) -> Array:
+def spread(n: int, max_count: int) -> Array:
     """Up to this many of the numbers below n, from all over their range."""
-    return np.unique(np.linspace(0, n - 1, min(n, most)).astype(np.int64))
+    return np.unique(np.linspace(0, n - 1, min(n, max_count)).astype(np.int64))
 
 
 def largest_distance(

@@ -64,29 +64,22 @@ class SpanningTrees(Instance):
                 self._set(edge_keys=tuple(key for _, _, key in graph.edges(keys=True)))
         else:
             count, edges, weights = adjacency_edges(graph)
-            self._build(
-                *(_placed(tuple(graph.index), edges) if hasattr(graph, "iloc") else (range(count), edges)),
-                None,
-                None if weight is None else weights,
-            )
+            labels = tuple(graph.index) if hasattr(graph, "iloc") else range(count)
+            self._build(*_placed(labels, edges), None, None if weight is None else weights)
 
     @classmethod
     def from_edges(
         cls, edges: Any, weights: Any = None, *, vertices: Iterable[Hashable] | None = None
     ) -> "SpanningTrees":
         """Element i is `edges[i]`, a pair of vertex labels. `vertices` lists the labels, if the edges do not."""
-        instance = object.__new__(cls)
-        instance._build(*number_vertices(edges, vertices), weights)
-        return instance
+        return object.__new__(cls)._build(*number_vertices(edges, vertices), weights)
 
     @classmethod
     def from_positions(cls, labels: Labels, edges: Array, weights: Any) -> "SpanningTrees":
         """Element i joins the vertices at the two positions `edges[i]` of `labels`."""
-        instance = object.__new__(cls)
-        instance._build(*_placed(labels, edges), None, weights)
-        return instance
+        return object.__new__(cls)._build(*_placed(labels, edges), None, weights)
 
-    def _build(self, labels: Labels, edges: Array, insertion_order: Array | None, weights: Any) -> None:
+    def _build(self, labels: Labels, edges: Array, insertion_order: Array | None, weights: Any) -> "SpanningTrees":
         if not len(labels):
             raise InputError("the graph has no vertices")
         self._set(_labels=labels, edges=edges, _insertion_order=insertion_order, n=len(edges), k=len(labels) - 1)
@@ -95,6 +88,7 @@ class SpanningTrees(Instance):
         else:
             self._take_weights(weights)
         self._require_connected()
+        return self
 
     def _take_weights(self, weights: Any) -> None:
         if not isinstance(weights, Numbers) and (not hasattr(weights, "__len__") or len(weights) != self.n):
@@ -120,16 +114,17 @@ class SpanningTrees(Instance):
         all_count = self.weight_range[0] > 0
         edges = self.edges if all_count else self.edges[self.weights > 0]
         # In a dense graph a small share of the edges is nearly always connected already.
-        if len(few := scattered(edges, self.k + 1)) < len(edges) and not components(self.k + 1, few).any():
+        few = scattered(edges, self.k + 1)
+        if len(few) < len(edges) and not components(self.k + 1, few).any():
             return
         root = components(self.k + 1, edges)
         if root.any():
             sizes = sorted(np.unique(root, return_counts=True)[1].tolist(), reverse=True)
-            first, other = self._labels[0], self._labels[int(np.argmax(root > 0))]
+            other = self._labels[int(np.argmax(root > 0))]
             raise DisconnectedError(
                 f"the graph is not connected{'' if all_count else ' by edges of positive weight'}, so it has no "
-                f"spanning tree: vertices {brief(first)} and {brief(other)} lie in different components. Its "
-                f"{len(sizes):,} components have sizes {brief(sizes, 60)}; when reading a file, "
+                f"spanning tree: vertices {brief(self._labels[0])} and {brief(other)} lie in different components. "
+                f"Its {len(sizes):,} components have sizes {brief(sizes, 60)}; when reading a file, "
                 "--largest-component (largest_component=True) takes the largest"
             )
 
@@ -178,16 +173,16 @@ class SpanningTrees(Instance):
             graph.add_edge(*ends, *([element] if self.has_parallel_edges else []), weight=weight)
         return graph
 
-    def _pair_name(self, element: int) -> str:
+    def _edge_name(self, element: int) -> str:
         u, v = self.edges[element]
-        return f"({brief(self._labels[u])}, {brief(self._labels[v])})"
+        number = f" #{element}" if self.has_parallel_edges else ""
+        return f"({brief(self._labels[u])}, {brief(self._labels[v])}){number}"
 
     def element_name(self, element: int) -> str:
-        return f"edge {self.set_name([element])[1:-1]}"
+        return f"edge {self._edge_name(element)}"
 
     def set_name(self, elements: Iterable[int]) -> str:
-        names = (self._pair_name(e) + (f" #{e}" if self.has_parallel_edges else "") for e in elements)
-        return "{" + ", ".join(names) + "}"
+        return "{" + ", ".join(map(self._edge_name, elements)) + "}"
 
     def _identity(self) -> Iterable[bytes]:
         yield repr([label_to_json(label) for label in self.vertex_order]).encode()

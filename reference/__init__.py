@@ -1,4 +1,4 @@
-"""Exact rational oracles. No float takes part in any result."""
+"""Exact laws, in rationals. No float takes part in any result."""
 
 from .dispatch import exact
 from .isotropy import Isotropic, isotropic

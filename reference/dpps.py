@@ -23,7 +23,9 @@ def _minors(rows: list[list[Any]], subsets: Iterable[Subset]) -> Iterable[tuple[
 def _minor_sums(matrix: fmpz_mat, k: int) -> tuple[Any, fmpz_mat]:
     """e_k, the sum of the k×k principal minors, and its derivative in the matrix (Faddeev and LeVerrier)."""
     one = identity(matrix.nrows())
-    total, derivative, following = 1, one * 0, one
+    total = 1
+    derivative = one * 0
+    following = one
     for j in range(1, k + 1):
         derivative = following
         product = matrix * derivative
@@ -70,39 +72,35 @@ class KDPPLaw(KernelLaw):
     instance: KDPP
 
     def __init__(self, instance: KDPP) -> None:
-        require_affordable(likely_nanoseconds(instance), f"a kernel of {instance.n:,} elements with k={instance.k}")
+        self._what = f"a kernel of {instance.n:,} elements with k={instance.k}"
+        require_affordable(likely_nanoseconds(instance), self._what)
         super().__init__(instance)
-        left, right = self._kernel.left, self._kernel.right
-        self._width = left.ncols()
-        self._left_rows = left.tolist()
-        self._right = identity(instance.n) if right is None else right
+        self._columns = range(self._kernel.left.ncols())
+        self._left_rows = self._kernel.left.tolist()
+        self._right = identity(instance.n) if self._kernel.right is None else self._kernel.right
         self._right_rows = self._right.tolist()
 
-    def _nanoseconds(self, bits: int) -> int:
-        return _marginal_nanoseconds(self.instance, self._width, bits)
+    def _sides(self, subset: Subset) -> tuple[fmpz_mat, fmpz_mat]:
+        """Two matrices whose product is L[subset, subset], up to the unit."""
+        rows = submatrix(self._left_rows, subset, self._columns)
+        return rows, submatrix(self._right_rows, subset, self._columns).transpose()
 
     def _given(self, inside: Subset, outside: Subset) -> tuple[fmpq, fmpz_mat]:
         """det L[I, I] times e_j of the Schur complement on the rest, as factor · e_j(rightᵀ·left)."""
-        kernel, columns = self._kernel, range(self._width)
-        require_affordable(
-            self._nanoseconds(kernel.bits),
-            f"a kernel of {self.instance.n:,} elements with k={self.instance.k}",
-        )
-        left = fmpz_mat(kernel.left)
+        require_affordable(self.marginal_nanoseconds(), self._what)
+        left = fmpz_mat(self._kernel.left)
         for element in outside:
-            for column in columns:
+            for column in self._columns:
                 left[element, column] = 0
         if not inside:
             return fmpq(1), left
-        rows, across = (
-            submatrix(self._left_rows, inside, columns),
-            submatrix(self._right_rows, inside, columns),
-        )
-        block = rows * across.transpose()
-        if not (minor := block.det()):
+        rows, across = self._sides(inside)
+        block = rows * across
+        minor = block.det()
+        if not minor:
             return fmpq(0), left
         solved, denominator = block.solve(rows).numer_denom()
-        schur = left * denominator - (left * across.transpose()) * solved
+        schur = left * denominator - (left * across) * solved
         return fmpq(minor, denominator ** (self.instance.k - len(inside))), schur
 
     def _sum_and_derivative(self, left: fmpz_mat, size: int) -> tuple[Any, fmpz_mat]:
@@ -125,8 +123,8 @@ class KDPPLaw(KernelLaw):
         if len(inside) > self.instance.k:
             return fmpq(0)
         if len(inside) == self.instance.k:
-            rows, across = (submatrix(side, inside, range(self._width)) for side in (self._left_rows, self._right_rows))
-            return fmpq((rows * across.transpose()).det(), self._whole[0])
+            rows, across = self._sides(inside)
+            return fmpq((rows * across).det(), self._whole[0])
         factor, left = self._given(inside, outside)
         return factor and factor * self._sum_and_derivative(left, self.instance.k - len(inside))[0] / self._whole[0]
 
@@ -143,16 +141,17 @@ class KDPPLaw(KernelLaw):
         return [weight * factor.p for weight in weights], self._whole[0] * factor.q
 
     def marginal_nanoseconds(self) -> int:
-        return self._nanoseconds(self._kernel.bits)
+        return _marginal_nanoseconds(self.instance, len(self._columns), self._kernel.bits)
 
     def pair_nanoseconds(self) -> int:
-        return self._nanoseconds(2 * self._kernel.bits)
+        return _marginal_nanoseconds(self.instance, len(self._columns), 2 * self._kernel.bits)
 
     def table_size(self) -> int:
         return math.comb(self.instance.n, self.instance.k)
 
     def integer_weights(self) -> dict[Subset, int]:
-        n, k = self.instance.n, self.instance.k
+        n = self.instance.n
+        k = self.instance.k
         require_enumerable(self.table_size(), f"{k}-subsets of {n:,} elements", k * k)
         if k < 2:  # the n×n matrix of a long feature list is not needed
             weights = self.marginal_ratios()[0]
@@ -179,14 +178,15 @@ class DPPLaw(KernelLaw):
         return fmpq(1) if self.instance.is_marginal else (self._one + self._kernel.matrix).det()
 
     def _chance(self, inside: Subset, outside: Subset) -> fmpq:
-        rows, unit = self._kernel.rows, self._kernel.unit
+        unit = self._kernel.unit
         if self.instance.is_marginal:  # |det(K - I_outside)| on the elements named
-            kept, shift = (*inside, *outside), -1
+            kept = (*inside, *outside)
         else:  # det(L + I_free) on the elements not excluded, over det(L + I)
-            kept, shift = (*inside, *sorted(set(range(self.instance.n)) - {*inside, *outside})), 1
-        block = submatrix(rows, kept, kept) * unit.p
+            kept = (*inside, *sorted(set(range(self.instance.n)) - {*inside, *outside}))
+        block = submatrix(self._kernel.rows, kept, kept) * unit.p
+        shift = -unit.q if self.instance.is_marginal else unit.q
         for place in range(len(inside), len(kept)):
-            block[place, place] += shift * unit.q
+            block[place, place] += shift
         return fmpq(abs(block.det()) * self.total.q, unit.q ** len(kept) * self.total.p)
 
     def marginal_ratios(self) -> Ratios:
@@ -194,11 +194,11 @@ class DPPLaw(KernelLaw):
         return [K.rows[e][e] * K.unit.p for e in range(self.instance.n)], K.unit.q
 
     def pair_ratios(self, element: int) -> Ratios:
-        rows, unit = self._marginal_kernel.rows, self._marginal_kernel.unit
-        own = rows[element][element]
-        pairs = [(own * row[f] - row[element] ** 2) * unit.p**2 for f, row in enumerate(rows)]
-        pairs[element] = own * unit.p * unit.q
-        return pairs, unit.q**2
+        K = self._marginal_kernel
+        own = K.rows[element][element]
+        pairs = [(own * row[f] - row[element] ** 2) * K.unit.p**2 for f, row in enumerate(K.rows)]
+        pairs[element] = own * K.unit.p * K.unit.q
+        return pairs, K.unit.q**2
 
     def marginal_nanoseconds(self) -> int:
         return _marginal_nanoseconds(self.instance, self.instance.n, self._kernel.bits)
@@ -216,7 +216,8 @@ class DPPLaw(KernelLaw):
         return sum(math.comb(self.instance.n, size) for size in self.sizes)
 
     def integer_weights(self) -> dict[Subset, int]:
-        n, unit = self.instance.n, self._kernel.unit
+        n = self.instance.n
+        unit = self._kernel.unit
         require_enumerable(self.table_size(), f"subsets of {n:,} elements", self.sizes[-1] ** 2)
         subsets = chain.from_iterable(combinations(range(n), size) for size in self.sizes)
         if len(self.sizes) == 1:  # a projection: a set of full size is included only by being the draw

@@ -26,8 +26,9 @@ class Blocks:
         return item
 
     def join(self, first: int, second: int) -> bool:
-        """Whether the two were apart."""
-        first, second = self.find(first), self.find(second)
+        """Merge the blocks of these two, and return whether they were apart."""
+        first = self.find(first)
+        second = self.find(second)
         self._parent[first] = second
         return first != second
 
@@ -37,45 +38,48 @@ def _canonical(blocks: Iterable[int]) -> Partition:
     return tuple(numbers.setdefault(block, len(numbers)) for block in blocks)
 
 
-def _edge_order(edges: list[WeightedEdge]) -> list[int]:
-    """The usable edges, in an order that keeps few vertices half finished."""
-    incident = defaultdict(list)
+def _incidence(edges: list[WeightedEdge]) -> dict[int, dict[int, int]]:
+    """For each vertex, the other end of each of its usable edges."""
+    incident: dict[int, dict[int, int]] = defaultdict(dict)
     for element, (u, v, weight) in enumerate(edges):
         if u != v and weight:
-            incident[u].append((element, v))
-            incident[v].append((element, u))
+            incident[u][element] = v
+            incident[v][element] = u
+    return incident
+
+
+def _edge_order(edges: list[WeightedEdge]) -> list[int]:
+    """The usable edges, in an order that keeps few vertices half finished."""
+    incident = _incidence(edges)
     order: list[int] = []
-    seen, stack = set(), list(incident)[:1]
+    seen = set()
+    stack = list(incident)[:1]
     while stack:
-        if (vertex := stack.pop()) not in seen:
+        vertex = stack.pop()
+        if vertex not in seen:
             seen.add(vertex)
-            order += [element for element, other in incident[vertex] if other in seen]
-            stack += sorted((other for _, other in incident[vertex]), key=lambda other: -len(incident[other]))
+            order += [element for element, other in incident[vertex].items() if other in seen]
+            stack += sorted(incident[vertex].values(), key=lambda other: -len(incident[other]))
     return order
 
 
 def _hanging(edges: list[WeightedEdge]) -> set[int]:
     """The edges that go when leaves are cut off until none is left. Every tree holds them."""
-    incident = defaultdict(set)
-    for element, (u, v, weight) in enumerate(edges):
-        if u != v and weight:
-            incident[u].add(element)
-            incident[v].add(element)
+    incident = _incidence(edges)
     hanging = set()
     pending = list(incident)
     while pending:
         vertex = pending.pop()
         if len(incident[vertex]) == 1:
-            (element,) = incident[vertex]
+            element, other = incident[vertex].popitem()
+            del incident[other][element]
             hanging.add(element)
-            for end in edges[element][:2]:
-                incident[end].remove(element)
-                pending.append(end)
+            pending.append(other)
     return hanging
 
 
 def _as_subsets(masks: list[int], n: int) -> list[Subset]:
-    """For bit masks that all have equally many bits set."""
+    """The sets that these bit masks stand for. All must have equally many bits set."""
     width = n // 8 + 1
     elements = np.arange(8 * width).astype(object)  # the sets then share their integers
     at_once = 2**20 // width + 1
@@ -98,7 +102,8 @@ def spanning_trees(edges: list[WeightedEdge]) -> dict[Subset, int]:
     for step, element in enumerate(order):
         frontier = list(dict.fromkeys([*(v for v in frontier if last_use[v] >= step), *edges[element][:2]]))
         frontiers.append(frontier)
-    later, joined_later = Blocks(), []
+    later = Blocks()
+    joined_later = []
     for element, frontier in zip(reversed(order), reversed(frontiers), strict=True):
         joined_later.append([later.find(vertex) for vertex in frontier])
         later.join(*edges[element][:2])
@@ -108,7 +113,8 @@ def spanning_trees(edges: list[WeightedEdge]) -> dict[Subset, int]:
     forests: dict[Partition, list[Forest]] = {(): [start]}
     for step, (element, frontier) in enumerate(zip(order, frontiers, strict=True)):
         u, v, weight = edges[element]
-        i, j, groups = frontier.index(u), frontier.index(v), joined_later.pop()
+        i, j = map(frontier.index, (u, v))
+        groups = joined_later.pop()
         staying = [place for place, vertex in enumerate(frontier) if last_use[vertex] > step]
         following: dict[Partition, list[Forest]] = defaultdict(list)
         bit = 1 << element

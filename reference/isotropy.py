@@ -18,7 +18,7 @@ from .law import ExactLaw
 from .rationals import require_enumerable
 
 ROUNDING = Rational(1, 10**9)
-SMALLEST_FLOAT = Rational(1, 2**1074)
+MIN_FLOAT = Rational(1, 2**1074)
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,8 @@ class Isotropic:
 
 def copy_counts(overestimates: tuple[Rational, ...]) -> tuple[int, ...]:
     bounds = [fmpq(u.p, u.q) for u in overestimates]
-    n, K = len(bounds), sum(bounds)
-    return tuple(int((n * u / K).ceil()) if u else 0 for u in bounds)
+    K = sum(bounds)
+    return tuple(int((len(bounds) * u / K).ceil()) if u else 0 for u in bounds)
 
 
 def isotropic(instance: Instance, overestimates: Any = None) -> Isotropic:
@@ -78,7 +78,7 @@ def isotropic(instance: Instance, overestimates: Any = None) -> Isotropic:
         if given.floats.shape != (instance.n,):
             raise InputError(f"overestimates must hold one number for each of the {instance.n} elements")
         for element, (u, p) in enumerate(zip(given.exact, bounds, strict=True)):
-            if u < p * (1 - ROUNDING) - SMALLEST_FLOAT:
+            if u < p * (1 - ROUNDING) - MIN_FLOAT:
                 raise InputError(f"overestimates[{element}] is {Rational(u).n(9)}, below the marginal {p.n(9)}")
         # A float such as 2/3 may fall a rounding short of the marginal that it means.
         bounds = tuple(max(Rational(u), p) for u, p in zip(given.exact, bounds, strict=True))

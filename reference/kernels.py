@@ -103,7 +103,8 @@ def likely_size(instance: KDPP | DPP) -> tuple[int, int]:
 
 def forming_nanoseconds(instance: KDPP | DPP, width: int, bits: int) -> int:
     """Roughly what `exact_kernel` costs, with the whole matrix for a DPP of free size."""
-    n, kernel = instance.n, instance.kernel
+    n = instance.n
+    kernel = instance.kernel
     if isinstance(kernel, FeatureKernel):
         return 1500 * kernel.features.size
     products = 0 if instance.k is not None or width == n else n * n * width * product_nanoseconds(bits) // 20

@@ -92,17 +92,20 @@ class ExactLaw:
     def chain_rule(self, subset: Iterable[int]) -> list[Rational]:
         """For each element in turn, the probability of the subset's choice about it, given the earlier ones."""
         wanted = as_subset(subset, self.instance.n)
-        factors, reached = [], fmpq(1)
+        factors = []
+        reached = fmpq(1)
         for element in range(self.instance.n):
             step = self._next_step(element, wanted[: bisect_left(wanted, element)], reached)
             factors.append(step if element in wanted else 1 - step)
-            if not (reached := reached * factors[-1]):
+            reached *= factors[-1]
+            if not reached:
                 break
         return list(map(rational, factors))
 
     def sample(self, size: int = 1, *, rng: Seed = None) -> Any:
         """Draws by the chain rule with exact random integers: a (size, k) array, or a list if sizes vary."""
-        size, source = whole_number("size", size), generator(rng)
+        size = whole_number("size", size)
+        rng = generator(rng)
         # Draws that agree so far share their conditional probabilities.
         groups: list[tuple[Subset, fmpq, list[int]]] = [((), fmpq(1), list(range(size)))]
         for element in range(self.instance.n):
@@ -110,12 +113,9 @@ class ExactLaw:
             for inside, reached, members in groups:
                 step = self._next_step(element, inside, reached)
                 taking: tuple[list[int], list[int]] = ([], [])
-                for member, coin in zip(members, bernoulli(step, len(members), source), strict=True):
+                for member, coin in zip(members, bernoulli(step, len(members), rng), strict=True):
                     taking[coin].append(member)
-                split += [
-                    (inside, reached * (1 - step), taking[0]),
-                    ((*inside, element), reached * step, taking[1]),
-                ]
+                split += [(inside, reached * (1 - step), taking[0]), ((*inside, element), reached * step, taking[1])]
             groups = [group for group in split if group[2]]
         drawn = {member: inside for inside, _, members in groups for member in members}
         if self.instance.k is None:

@@ -40,10 +40,10 @@ def submatrix(rows: list[list[Any]], kept_rows: Sequence[int], kept_columns: Seq
 
 
 def require_enumerable(count: int, what: str, size: int = 0) -> None:
-    most = MAX_SETS * 32 // max(size, 32)
-    if count > most:
+    limit = MAX_SETS * 32 // max(size, 32)
+    if count > limit:
         raise TooLargeError(
-            f"there are {about(count)} {what}, past the limit of {most:,} for a table; marginals, "
+            f"there are {about(count)} {what}, past the limit of {limit:,} for a table; marginals, "
             "probability(S), inclusion(S) and sample need no table on graphs and kernels"
         )
 
@@ -63,7 +63,8 @@ def product_nanoseconds(bits: int) -> int:
 
 def bernoulli(probability: fmpq, size: int, rng: np.random.Generator) -> Iterable[bool]:
     """Independent coins with exactly this probability, from uniform integers alone."""
-    numerator, denominator = int(probability.p), int(probability.q)
+    numerator = int(probability.p)
+    denominator = int(probability.q)
     if denominator == 1:
         return [bool(numerator)] * size
     # A uniform number is compared with the probability digit by digit, until two digits differ.

@@ -30,9 +30,11 @@ class ListedLaw(ExactLaw):
         return self._sum * self._listed[1]
 
     def _chance(self, inside: Subset, outside: Subset) -> fmpq:
-        weights, needed, banned = self._listed[0], set(inside), set(outside)
+        weights = self._listed[0]
         if len(inside) + len(outside) == self.instance.n:
             return fmpq(weights.get(inside, 0), self._sum)
+        needed = set(inside)
+        banned = set(outside)
         return fmpq(sum(w for S, w in weights.items() if banned.isdisjoint(S) and needed.issubset(S)), self._sum)
 
     def _weights_by_element(self, given: int | None) -> Ratios:

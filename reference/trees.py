@@ -44,7 +44,7 @@ class TreeLaw(ExactLaw):
         return self._laplacian.determinant * self._integers[1] ** self.instance.k
 
     def _potentials(self, element: int) -> list[Any]:
-        """For a unit current through the element's ends. The latest are kept, as a row of currents shares them."""
+        """The potentials of a unit current through the edge's ends. The latest are kept for a row of currents."""
         latest, potentials = self._latest_potentials
         if latest != element:
             potentials = self._laplacian.potentials(*self._edges[element][:2])
@@ -65,7 +65,8 @@ class TreeLaw(ExactLaw):
         return self._marginal_numerators, self._laplacian.determinant
 
     def pair_ratios(self, element: int) -> Ratios:
-        total, singles = self._laplacian.determinant, self._marginal_numerators
+        total = self._laplacian.determinant
+        singles = self._marginal_numerators
         weight = self._edges[element][2]
         potentials = self._potentials(element)
         pairs = [

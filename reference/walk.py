@@ -12,7 +12,7 @@ from ..instances.base import as_subset
 from ..instances.errors import about, brief, whole_number
 from .dispatch import exact
 from .isotropy import copy_counts
-from .rationals import rational
+from .rationals import identity, rational
 
 MAX_STATES = 2000
 Moves = dict[Subset, dict[Subset, fmpq]]
@@ -61,14 +61,14 @@ class UpDownWalk:
         self.law = exact(instance)
         if instance.k is None:
             raise InputError("the up-down walk needs sets of one size, and this instance's sets vary in size")
-        if self.law.table_size() > 50 * MAX_STATES or len(weights := self.law.integer_weights()) > MAX_STATES:
+        weights = self.law.integer_weights() if self.law.table_size() <= 50 * MAX_STATES else None
+        if weights is None or len(weights) > MAX_STATES:
             raise TooLargeError(
                 f"the walk has up to {about(self.law.table_size())} states, past the limit of {MAX_STATES:,} for "
                 'an exact transition matrix; Sampler(method="up-down") runs it at any size'
             )
-        self.copies = (
-            copy_counts(self.law.marginals) if copies is None else tuple(whole_number("copies", t) for t in copies)
-        )
+        counts = copy_counts(self.law.marginals) if copies is None else copies
+        self.copies = tuple(whole_number("copies", count) for count in counts)
         if len(self.copies) != instance.n or not all(self.copies[e] for state in weights for e in state):
             raise InputError(
                 f"copies={brief(self.copies)} must give each of the {instance.n} elements a count, positive if it "
@@ -92,13 +92,13 @@ class UpDownWalk:
     def stationary(self) -> dict[Subset, Rational]:
         """Solved from the matrix alone."""
         count = len(self.states)
-        system, ones = self._matrix.transpose(), fmpq_mat(count, 1)
-        for i in range(count):
-            system[i, i] -= 1
+        system = self._matrix.transpose() - fmpq_mat(identity(count))
+        # One equation follows from the others, so it gives way to Σπ = 1.
         for j in range(count):
-            system[0, j] = ones[0, 0] = 1
+            system[0, j] = 1
+        right = fmpq_mat(count, 1, [1] + [0] * (count - 1))
         try:
-            return self._as_law(system.solve(ones))
+            return self._as_law(system.solve(right))
         except ZeroDivisionError:
             raise InputError(
                 "the walk cannot reach every set from every other, so it has many stationary laws"

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from ...instances import KDPP, Array
-from ...instances.kernels import ONE_BLOCK, FunctionKernel
+from ...instances.kernels import ONE_BLOCK, FunctionKernel, logarithms
 from ...instances.precision import precision_of
 from ..compiler import compiled
 from ..scales import narrowed
@@ -22,15 +22,15 @@ ENTRY_NOISE = 60  # times the error of one entry: what a residual may be off by
 
 def unit_kernel(kernel: FunctionKernel) -> UnitKernel:
     """The function's kernel, with its rounding as `instances` judges it on a sample of the points."""
-    sample, diagonal = kernel.sample(ONE_BLOCK), kernel.diagonal
+    sample = kernel.sample(ONE_BLOCK)
+    diagonal = kernel.diagonal
     noise = np.full(kernel.n, max(sample.seen_noise, ENTRY_NOISE * precision_of(sample.numbers.floats).error))
     if not np.array_equal(sample.scales, sample.numbers.floats.diagonal()):
         # The errors are in proportion to the largest entry, so a small point has more of them, or nothing else.
         floor = noise * sample.scales.max()
         diagonal = np.where(diagonal > floor, diagonal, 0)
         noise = floor / np.where(diagonal > 0, diagonal, np.inf)
-    with np.errstate(divide="ignore"):
-        logs = np.log(diagonal)
+    logs = logarithms(diagonal)
     inverse_roots = np.where(diagonal > 0, np.exp(-logs / 2), 0)
     return UnitKernel(partial(_unit_block, kernel, inverse_roots), narrowed(logs), noise, not sample.replaced_for)
 
@@ -58,14 +58,16 @@ class FunctionWalk(KernelWalkBase):
 
     def fill(self, out: Array, key: Array, first: int, stop: Array) -> None:
         k = self.width
-        ahead, work = max(48, 2 * k), np.empty((k + 4, k + 1))
+        ahead = max(48, 2 * k)
+        work = np.empty((k + 4, k + 1))
         for row in range(len(out)):
-            rng, current = np.random.default_rng([*key.tolist(), first + row]), self.start
-            proposals, own_key = self.owners[rng.integers(len(self.owners), size=self.steps)], new_key(rng)
+            rng = np.random.default_rng([*key.tolist(), first + row])
+            current = self.start
+            proposals = self.owners[rng.integers(len(self.owners), size=self.steps)]
+            own_key = new_key(rng)
             for done in range(0, self.steps, ahead):
-                elements, places = np.unique(
-                    np.concatenate([current, proposals[done : done + ahead]]), return_inverse=True
-                )
+                spanning = np.concatenate([current, proposals[done : done + ahead]])
+                elements, places = np.unique(spanning, return_inverse=True)
                 block = np.ascontiguousarray(self._kernel.block(elements, elements))
                 _steps_within(block, self._odds[elements], places[:k], places[k:], work, own_key, done)
                 current = elements[places[:k]]

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...instances import Array
 from ...instances.errors import TooRoundedError
-from ...instances.kernels import FeatureKernel, FunctionKernel, Kernel, unit_rows
+from ...instances.kernels import FeatureKernel, FunctionKernel, Kernel, logarithms, unit_rows
 from ...instances.precision import EPSILON
 from ...instances.reading import unit_diagonal
 from ..scales import narrowed
@@ -33,9 +33,9 @@ class Geometry:
             data, logs = unit_rows(kernel.features)
             rank = min(data.shape)
         else:
-            data, rank = unit_diagonal(kernel.matrix), kernel.rank
-            with np.errstate(divide="ignore"):
-                logs = np.log(kernel.matrix.diagonal())
+            data = unit_diagonal(kernel.matrix)
+            logs = logarithms(kernel.matrix.diagonal())
+            rank = kernel.rank
         # The unit matters to a DPP of free size, so it keeps its place among the scales.
         logs = narrowed(np.append(logs, 0))
         return cls(np.ascontiguousarray(data), isinstance(kernel, FeatureKernel), logs[:-1], logs[-1], rank)
@@ -64,26 +64,26 @@ class Factor:
         return error
 
 
-def pivoted_factor(geometry: Geometry, most: int, *, through_products: bool = False) -> Factor:
-    """Greedily take the element that adds most volume, up to `most` times.
+def pivoted_factor(geometry: Geometry, max_rank: int, *, through_products: bool = False) -> Factor:
+    """Greedily take the element that adds most volume, up to `max_rank` times.
 
     Features are orthogonalised directly, which resolves twice the digits, unless `through_products` asks for
     the precision of a method that sees only inner products.
     """
-    data, most = geometry.data, min(most, geometry.rank)
+    data = geometry.data
     remainder = data.copy() if geometry.is_features and not through_products else None
     residual = np.isfinite(geometry.log_quality).astype(float)
-    columns = np.zeros((most, len(data)))
+    columns = np.zeros((min(max_rank, geometry.rank), len(data)))
     pivots: list[int] = []
     errors = []
-    for j in range(most):
+    for j in range(len(columns)):
         noise = 8 * (j + 1) * EPSILON
         residual[residual <= (noise if remainder is None else (4 * noise) ** 2)] = 0
         if not residual.any():
             break
-        with np.errstate(divide="ignore"):
-            pivot = int(np.argmax(np.log(residual) + geometry.log_quality))
-        length, alive = np.sqrt(residual[pivot]), residual > 0
+        pivot = int(np.argmax(logarithms(residual) + geometry.log_quality))
+        length = np.sqrt(residual[pivot])
+        alive = residual > 0
         if remainder is None:
             column = data @ data[pivot] if geometry.is_features else data[pivot]
             columns[j] = alive * (column - columns[:j, pivot] @ columns[:j]) / length

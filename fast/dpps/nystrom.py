@@ -8,7 +8,7 @@ both PSD. With K̃ the marginal kernel of λF·Fᵀ and η = λ‖E‖, concavit
 Only ‖E‖ is estimated, from a sample of E's entries that errs upwards on average.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +16,7 @@ import numpy as np
 from ...instances import Array, InputError, TooLargeError
 from ...instances.dpps import rank_error
 from ...instances.errors import brief
+from ...instances.kernels import slices
 from ...instances.precision import EPSILON
 from ...instances.sensitivity import graded_svd
 from ..patience import require_time
@@ -46,31 +47,36 @@ def _pivoted(kernel: UnitKernel, k: int, noise: Array, rng: np.random.Generator)
 
     A residual up to its `noise` counts as 0.
     """
-    n, log_quality = len(kernel.log_quality), kernel.log_quality
-    most = landmark_count(n, k)
-    if most < k:
+    n = len(kernel.log_quality)
+    max_rank = landmark_count(n, k)
+    if max_rank < k:
         raise TooLargeError(f"n·k = {n * k:,} is past the limit of {MAX_ENTRIES:,} for preprocessing")
-    require_time(n * most * (40 + most / 4) + 3000 * most**2 + 2 * most**3)
-    columns, residual = np.empty((most, n)), np.isfinite(log_quality).astype(float)
+    require_time(n * max_rank * (40 + max_rank / 4) + 3000 * max_rank**2 + 2 * max_rank**3)
+    columns = np.empty((max_rank, n))
+    residual = np.isfinite(kernel.log_quality).astype(float)
     pivots: list[int] = []
-    while len(pivots) < most and len(alive := np.flatnonzero(residual)):
-        done, wanted = len(pivots), min(most - len(pivots), most // ROUNDS + 1)
+    while len(pivots) < max_rank and residual.any():
+        alive = np.flatnonzero(residual)
+        done = len(pivots)
+        wanted = min(max_rank - len(pivots), max_rank // ROUNDS + 1)
         # The largest of the log-weights plus Gumbel noise are a weighted sample without replacement.
-        scores = np.log(residual[alive] / rng.standard_exponential(len(alive))) + log_quality[alive]
+        scores = np.log(residual[alive] / rng.standard_exponential(len(alive))) + kernel.log_quality[alive]
         chosen = alive[np.argpartition(scores, -min(2 * wanted, len(alive)))[-2 * wanted :]]
-        known, roots = columns[:done, chosen], np.sqrt(residual[chosen])
+        known = columns[:done, chosen]
+        roots = np.sqrt(residual[chosen])
         among = (kernel.block(chosen, chosen) - known.T @ known) / roots[:, None] / roots
         np.fill_diagonal(among, 1)
-        local = pivoted_factor(Geometry(among, False, log_quality[chosen] + 2 * np.log(roots), 0, wanted), wanted)
+        log_quality = kernel.log_quality[chosen] + 2 * np.log(roots)
+        local = pivoted_factor(Geometry(among, False, log_quality, 0, wanted), wanted)
         lower = local.rows[local.pivots] * roots[local.pivots, None]
+        chosen = chosen[local.pivots]
         # A pivot that its companions nearly span would magnify rounding; it can come again in a later round.
-        is_clear = (lower.diagonal() > 0.03 * roots[local.pivots]) & (
-            lower.diagonal() ** 2 > noise[chosen[local.pivots]]
-        )
+        is_clear = (lower.diagonal() > 0.03 * roots[local.pivots]) & (lower.diagonal() ** 2 > noise[chosen])
         count = max(int(np.cumprod(is_clear).sum()), 1)
-        chosen, inverse = chosen[local.pivots[:count]], np.linalg.inv(lower[:count, :count])
-        known, step = columns[:done, chosen].T.copy(), max(BLOCK_ENTRIES // count, 1)
-        for rows in (slice(first, first + step) for first in range(0, n, step)):
+        chosen = chosen[:count]
+        inverse = np.linalg.inv(lower[:count, :count])
+        known = columns[:done, chosen].T.copy()
+        for rows in slices(n, max(BLOCK_ENTRIES // count, 1)):
             new = inverse @ (kernel.block(rows, chosen).T - known @ columns[:done, rows]) * (residual[rows] > 0)
             columns[done : done + count, rows] = new
             residual[rows] -= np.einsum("ij,ij->j", new, new)
@@ -94,7 +100,8 @@ def _residual_norm(
     if not trace:
         return 0.0
     sample = rng.choice(len(diagonal), 4 * k + 100, p=diagonal / trace)
-    known, roots = factor.rows[sample], np.sqrt(residual[sample])
+    known = factor.rows[sample]
+    roots = np.sqrt(residual[sample])
     correlations = np.clip((kernel.block(sample, sample) - known @ known.T) / roots[:, None] / roots, -1, 1)
     return min(trace, 1.5 * trace * float(np.linalg.eigvalsh(correlations)[-1]) / len(sample))
 
@@ -102,7 +109,8 @@ def _residual_norm(
 def _best_scale(log_values: Array, trace: float, norm: float, k: int) -> tuple[float, float]:
     """The λ that makes the overestimates' sum least, and a lower bound on P(|Y| ≥ k) for it."""
     logs = np.clip(np.arange(-20, 30, 0.25) - log_values[k - 1], -700, 700)
-    scales, kept = np.exp(logs), np.exp(-np.logaddexp(0, -logs[:, None] - log_values))
+    scales = np.exp(logs)
+    kept = np.exp(-np.logaddexp(0, -logs[:, None] - log_values))
     sizes = np.zeros((len(scales), k + 1))  # the law of min(|Ỹ|, k), and |Y| dominates |Ỹ|
     sizes[:, 0] = 1
     for chance in kept.T:
@@ -110,7 +118,8 @@ def _best_scale(log_values: Array, trace: float, norm: float, k: int) -> tuple[f
         sizes[:, :k] -= moved
         sizes[:, 1:] += moved
     with np.errstate(all="ignore"):
-        spanned, eta = kept.sum(axis=1), scales * norm
+        spanned = kept.sum(axis=1)
+        eta = scales * norm
         mean = spanned + np.maximum(scales * trace - eta * (kept * (2 - kept)).sum(axis=1), 0) / (1 + eta)
         # |Y| is a sum of independent coins: its median is within 1 of its mean, and its variance is below it.
         by_mean = np.where(mean >= k, np.maximum(0.5, 1 - mean / (mean + (mean - k + 1) ** 2)), 0)
@@ -134,18 +143,18 @@ def nystrom_overestimates(kernel: UnitKernel, k: int) -> tuple[Array, Factor]:
     roots = np.exp(kernel.log_quality / 2)
     diagonal = residual * roots**2
     norm = _residual_norm(kernel, factor, residual, diagonal, k, rng)
-    step = max(BLOCK_ENTRIES // rank, rank)
-    parts = [slice(first, first + step) for first in range(0, n, step)]
 
-    def rows(part: slice) -> Array:
-        return factor.rows[part] * roots[part, None]
+    def blocks() -> Iterator[Array]:
+        """The rows of F, a few at a time."""
+        return (factor.rows[part] * roots[part, None] for part in slices(n, max(BLOCK_ENTRIES // rank, rank)))
 
     # Cholesky's method does not mind how the columns are scaled, and Jacobi's keeps the small eigenvalues.
-    gram = sum((block := rows(part)).T @ block for part in parts)
+    gram = sum(block.T @ block for block in blocks())
     values = graded_svd(np.linalg.cholesky(gram + np.diag(np.diagonal(gram)) * 1e-14))[0]
     scale, enough = _best_scale(values, float(diagonal.sum()), norm, k)
     ridge = np.linalg.cholesky(gram + np.diag(np.diagonal(gram) * 1e-14 + 1 / scale))
     whitening = solve_triangular(ridge, np.eye(rank), lower=True).T
-    spanned = np.concatenate([np.einsum("ij,ij->i", white := rows(part) @ whitening, white) for part in parts])
+    whitened = (block @ whitening for block in blocks())
+    spanned = np.concatenate([np.einsum("ij,ij->i", block, block) for block in whitened])
     bounds = spanned + (np.sqrt(scale * diagonal) + np.sqrt(scale * norm * spanned)) ** 2
     return np.minimum(bounds * (1 + 1e-6) / enough, 1), factor

@@ -20,7 +20,8 @@ SPANNED = 1e-13  # a relative residual that is rounding, as for an element alrea
 @compiled
 def _proposal_tables(vectors: Array) -> Array:
     n, rank = vectors.shape
-    tables, work = np.empty(n * rank, ALIAS), np.empty(n, np.int32)
+    tables = np.empty(n * rank, ALIAS)
+    work = np.empty(n, np.int32)
     for first in range(0, rank, 8):  # eight columns share a cache line
         for i in range(n):
             for j in range(first, min(first + 8, rank)):
@@ -33,9 +34,13 @@ def _proposal_tables(vectors: Array) -> Array:
 @compiled
 def _draw(vectors: Array, keep: Array, tables: Array, out: Array, key: Array, first: int, stop: Array) -> None:
     n, rank = vectors.shape
-    width, is_fixed = out.shape[1], keep.shape[1] > 1
-    kept, row = np.empty(width, np.uint64), np.empty(width)
-    free, shadow, pull = np.empty((width, width)), np.empty(width), np.empty(width)
+    width = out.shape[1]
+    is_fixed = keep.shape[1] > 1
+    kept = np.empty(width, np.uint64)
+    row = np.empty(width)
+    free = np.empty((width, width))
+    shadow = np.empty(width)
+    pull = np.empty(width)
     for draw in range(len(out)):
         state = stream(key, first + draw)
         k = 0
@@ -90,7 +95,8 @@ def spectral_costs(instance: KDPP) -> tuple[float, float]:
     """Rough nanoseconds to prepare, and for a draw."""
     n = instance.n
     width = min(n, instance.kernel.features.shape[1]) if isinstance(instance.kernel, FeatureKernel) else n
-    return width**3 / 8 + 100 * width**2 + n * width * (15 + (width < n) * width / 12), _draw_nanoseconds(instance.k)
+    per_entry = 15 + width / 12 if width < n else 15
+    return width**3 / 8 + 100 * width**2 + n * width * per_entry, _draw_nanoseconds(instance.k)
 
 
 class Spectral(Method):
@@ -98,12 +104,11 @@ class Spectral(Method):
 
     def __init__(self, instance: KDPP | DPP) -> None:
         self._spectrum = spectrum(instance)
-        vectors, keep = self._spectrum.vectors, self._spectrum.keep
+        rank = self._spectrum.vectors.shape[1]
         self.rounding = self._spectrum.rounding
-        self.width = vectors.shape[1] if instance.k is None else instance.k
-        size = keep.sum() if instance.k is None else instance.k
-        self.nanoseconds = _draw_nanoseconds(size) + 5 * vectors.shape[1]
-        self._tables = _proposal_tables(vectors)
+        self.width = rank if instance.k is None else instance.k
+        self.nanoseconds = _draw_nanoseconds(self._spectrum.keep.sum() if instance.k is None else instance.k) + 5 * rank
+        self._tables = _proposal_tables(self._spectrum.vectors)
 
     def fill(self, out: Array, key: Array, first: int, stop: Array) -> None:
         _draw(self._spectrum.vectors, self._spectrum.keep, self._tables, out, key, first, stop)

@@ -68,19 +68,19 @@ def _plain(kernel: LikelihoodKernel | FeatureKernel, k: int | None) -> tuple[Arr
     size = data.shape[1] if is_tall else len(data)
     require_time(size**3 / 7 + data.size * size / 20)
     values, vectors = np.linalg.eigh(data.T @ data if is_tall else kernel.matrix)
-    values, vectors = values[::-1], vectors[:, ::-1]
+    values = values[::-1]
     conditioning = (values[k - 1] if k else 1) / values[0]
     if conditioning < (WELL_CONDITIONED if size < LARGE else WELL_ENOUGH_IF_LARGE):
         return None
     rounding = 0.0 if conditioning >= WELL_CONDITIONED else float(size**0.5 * EPSILON / conditioning)
     # A vector made from a Gram eigenvalue that is only rounding would not be orthogonal to the others.
     rank = min(int((values > (3e-14 if is_tall else 1e-15) * values[0]).sum()), getattr(kernel, "rank", len(values)))
-    values, vectors = values[:rank], vectors[:, :rank]
-    return np.log(values), data @ (vectors / np.sqrt(values)) if is_tall else vectors, rounding
+    vectors = vectors[:, ::-1][:, :rank]
+    return np.log(values[:rank]), data @ (vectors / np.sqrt(values[:rank])) if is_tall else vectors, rounding
 
 
 def _graded(kernel: LikelihoodKernel | FeatureKernel, k: int | None) -> tuple[Array, Array, float]:
-    """The same with a small relative error in every eigenvalue: a pivoted factor, then Jacobi's SVD."""
+    """As `_plain`, with a small relative error in every eigenvalue: a pivoted factor, then Jacobi's SVD."""
     geometry = Geometry.of(kernel)
     require_time(2 * kernel.n * geometry.rank**2)
     factor = pivoted_factor(geometry, kernel.n)

@@ -55,19 +55,22 @@ def _remove(members: Array, f: int, lower: Array, inverse: Array, column: Array)
     solve_transposed(lower, column, k)
     is_accurate = True
     for i in range(k - 1):
-        old = i + (i >= f)
+        old = i + 1 if i >= f else i
         before = inverse[old]
-        members[i], inverse[i] = members[old], before - column[old] ** 2 / column[f]
+        members[i] = members[old]
+        inverse[i] = before - column[old] ** 2 / column[f]
         is_accurate &= inverse[i] > 1e-3 * before
     for i in range(f, k - 1):
         for j in range(i + 2):
             lower[i, j] = lower[i + 1, j]
     for j in range(f, k - 1):
         length = np.sqrt(lower[j, j] ** 2 + lower[j, j + 1] ** 2)
-        cosine, sine = lower[j, j] / length, lower[j, j + 1] / length
+        cosine = lower[j, j] / length
+        sine = lower[j, j + 1] / length
         for i in range(j, k - 1):
-            a, b = lower[i, j], lower[i, j + 1]
-            lower[i, j], lower[i, j + 1] = cosine * a + sine * b, cosine * b - sine * a
+            left = lower[i, j]
+            lower[i, j] = cosine * left + sine * lower[i, j + 1]
+            lower[i, j + 1] = cosine * lower[i, j + 1] - sine * left
     return is_accurate
 
 
@@ -77,7 +80,11 @@ def take_steps(
 ) -> State:
     """One step for each proposal. `odds` is t/q; `work` is (k + 4) × (k + 1) scratch."""
     k = len(members)
-    lower, inverse, y, c, weights = work, work[k], work[k + 1], work[k + 2], work[k + 3]
+    lower = work
+    inverse = work[k]
+    y = work[k + 1]
+    c = work[k + 2]
+    weights = work[k + 3]
     until_rebuild = 0
     for e in proposals:
         is_member = False
@@ -119,7 +126,8 @@ def _walk(
     stop: Array,
 ) -> None:
     k = len(start)
-    work, proposals = np.empty((k + 4, k + 1)), np.empty(AHEAD + 8 * k, np.int64)
+    work = np.empty((k + 4, k + 1))
+    proposals = np.empty(AHEAD + 8 * k, np.int64)
     for row in range(len(out)):
         state = stream(key, first + row)
         members = out[row]
@@ -135,22 +143,25 @@ def _walk(
                 return
 
 
+def _feature_count(instance: KDPP) -> int:
+    return instance.kernel.features.shape[1] if isinstance(instance.kernel, FeatureKernel) else 0
+
+
 def _sketch_nanoseconds(instance: KDPP) -> float:
-    n, rank = instance.n, landmark_count(max(instance.n, 1), instance.k)
-    width = instance.kernel.features.shape[1] if isinstance(instance.kernel, FeatureKernel) else 0
+    n = instance.n
+    rank = landmark_count(max(n, 1), instance.k)
+    width = _feature_count(instance)
     return 4e6 + 3000 * rank**2 + n * rank * (40 + (rank + width) / 8) + 6 * n * (width or n)
 
 
 def _step_nanoseconds(instance: KDPP) -> float:
-    width = instance.kernel.features.shape[1] if isinstance(instance.kernel, FeatureKernel) else 0
-    return 50 + instance.k * (30 + instance.k / 2 + width / 4)
+    return 50 + instance.k * (30 + instance.k / 2 + _feature_count(instance) / 4)
 
 
 def walk_costs(instance: KDPP, tolerance: float) -> tuple[float, float]:
     """Rough nanoseconds to prepare, and for a draw."""
-    return _sketch_nanoseconds(instance), measured_steps(instance.k, 5 * instance.k, tolerance) * _step_nanoseconds(
-        instance
-    )
+    steps = measured_steps(instance.k, 5 * instance.k, tolerance)
+    return _sketch_nanoseconds(instance), steps * _step_nanoseconds(instance)
 
 
 class KernelWalkBase(Walk):
@@ -158,10 +169,13 @@ class KernelWalkBase(Walk):
         self, instance: KDPP, kernel: UnitKernel, tolerance: float, guarantee: str, exact: Factor | None = None
     ) -> None:
         """With an `exact` greedy factor, the marginals come from the spectrum; otherwise they are sketched."""
-        k, logs = instance.k, kernel.log_quality
+        k = instance.k
+        logs = kernel.log_quality
         overestimates, factor = (spectrum(instance).marginals(), exact) if exact else nystrom_overestimates(kernel, k)
-        self._kernel, self.has_marginals = kernel, exact is not None
-        self.start, self.rounding = factor.pivots[:k], factor.rounding(k)
+        self._kernel = kernel
+        self.has_marginals = exact is not None
+        self.start = factor.pivots[:k]
+        self.rounding = factor.rounding(k)
         # By Hadamard's inequality no set weighs more than the k largest qualities together.
         log_weight = logs[self.start].sum() + 2 * np.log(abs(factor.rows[self.start].diagonal())).sum()
         surprise = log_binomial(instance.n, k) + np.sort(logs)[instance.n - k :].sum() - log_weight
@@ -183,5 +197,7 @@ class KernelWalk(KernelWalkBase):
         self._prepare(instance, UnitKernel(geometry.block, geometry.log_quality), tolerance, guarantee, exact)
 
     def fill(self, out: Array, key: Array, first: int, stop: Array) -> None:
-        data, is_features = self._geometry.data, self._geometry.is_features
-        _walk(data, is_features, self._odds, self.owners, self.start, self.steps, out, key, first, stop)
+        geometry = self._geometry
+        _walk(
+            geometry.data, geometry.is_features, self._odds, self.owners, self.start, self.steps, out, key, first, stop
+        )

@@ -1,6 +1,7 @@
 """Wilson's algorithm, with the up-down walk for graphs that have a bottleneck."""
 
 import threading
+from functools import partial
 
 from ...instances import Array, SpanningTrees
 from ..method import Makers, Method
@@ -31,12 +32,11 @@ class TreeAuto(Method):
     """
 
     def __init__(self, graph: Graph, tolerance: float, bound: str) -> None:
-        self._wilson, self._arguments = Wilson(graph), (graph, tolerance, bound)
-        self.width, self.nanoseconds, self.is_sorted = (
-            self._wilson.width,
-            self._wilson.nanoseconds,
-            self._wilson.is_sorted,
-        )
+        self._wilson = Wilson(graph)
+        self._make_walk = partial(TreeWalk, graph, tolerance, bound)
+        self.width = self._wilson.width
+        self.nanoseconds = self._wilson.nanoseconds
+        self.is_sorted = self._wilson.is_sorted
         self._setup, self._draw = (cost / self._wilson.step_nanoseconds for cost in walk_costs(graph, tolerance, bound))
         self._walk: list[TreeWalk] = []  # shared with the copies that `for_batch` makes
         self._budget = self._draw
@@ -44,7 +44,7 @@ class TreeAuto(Method):
     def _prepared_walk(self) -> TreeWalk:
         with _PREPARING:
             if not self._walk:
-                self._walk.append(TreeWalk(*self._arguments))
+                self._walk.append(self._make_walk())
         return self._walk[0]
 
     @property
@@ -61,11 +61,15 @@ class TreeAuto(Method):
         return self._prepared_walk() if self._walk or self._has_bottleneck else self._wilson
 
     def fill(self, out: Array, key: Array, first: int, stop: Array) -> None:
-        wilson, done, most = self._wilson, 0, FIRST_TRY * self._draw
-        while not stop[0] and (done := done + wilson.attempt(out[done:], key, first + done, stop, most)) < len(out):
+        done = 0
+        max_steps = FIRST_TRY * self._draw
+        while not stop[0]:
+            done += self._wilson.attempt(out[done:], key, first + done, stop, max_steps)
+            if done == len(out):
+                return
             # Only a slow run makes it worth looking for a bottleneck. Tried again, a run repeats itself and goes on.
-            if most < self._budget and not self._has_bottleneck:
-                most = LAST_TRY * self._budget
+            if max_steps < self._budget and not self._has_bottleneck:
+                max_steps = LAST_TRY * self._budget
             elif not stop[0]:
                 self._prepared_walk().fill(out[done : done + 1], derived_key(key), first + done, stop)
                 out[done].sort()

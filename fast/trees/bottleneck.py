@@ -19,7 +19,8 @@ def _distances(offsets: Array, edges: Array, ends: Array, weights: Array, root: 
         distance, vertex = heapq.heappop(heap)
         if distance == distances[vertex]:
             for edge in edges[offsets[vertex] : offsets[vertex + 1]]:
-                other, further = ends[edge, 0] + ends[edge, 1] - vertex, distance + 1 / weights[edge]
+                other = ends[edge, 0] + ends[edge, 1] - vertex
+                further = distance + 1 / weights[edge]
                 if further < distances[other]:
                     distances[other] = further
                     heapq.heappush(heap, (further, other))

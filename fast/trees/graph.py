@@ -14,7 +14,9 @@ class Graph:
     """Its arrays are the instance's own wherever they can be: on a dense graph, copies would cost more than a draw."""
 
     def __init__(self, instance: SpanningTrees) -> None:
-        self.instance, self.size, self.ends = instance, instance.k + 1, instance.edges
+        self.instance = instance
+        self.size = instance.k + 1
+        self.ends = instance.edges
         self.is_usable = self.ends[:, 0] != self.ends[:, 1]
         low, high = instance.weight_range
         if not low:
@@ -29,9 +31,10 @@ class Graph:
 
     @cached_property
     def weights(self) -> Array:
-        weights, (low, high) = self.instance.weights, self.instance.weight_range
         if not self.is_weighted:
             return read_only(np.ones(len(self.ends)))
+        low, high = self.instance.weight_range
+        weights = self.instance.weights
         if len(self.ends) < len(weights):
             weights = read_only(weights[self.is_usable])
         return weights if low > 1e-100 and high < 1e100 else read_only(np.exp(narrowed(np.log(weights))))
@@ -59,7 +62,8 @@ def greedy_forest(size: int, ends: Array, order: Array) -> Array:
     for edge in order:
         if count == size - 1:
             break
-        a, b = find(parent, np.int64(ends[edge, 0])), find(parent, np.int64(ends[edge, 1]))
+        a = find(parent, np.int64(ends[edge, 0]))
+        b = find(parent, np.int64(ends[edge, 1]))
         if a != b:
             parent[max(a, b)] = min(a, b)
             chosen[count] = edge
@@ -70,7 +74,8 @@ def greedy_forest(size: int, ends: Array, order: Array) -> Array:
 @compiled
 def edges_to_root(size: int, ends: Array) -> Array:
     """For a spanning tree, each vertex's edge towards vertex 0, found by peeling leaves."""
-    degree, edge_of = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    degree = np.zeros(size, np.int64)
+    edge_of = np.zeros(size, np.int64)
     for edge in range(len(ends)):
         for side in range(2):
             degree[ends[edge, side]] += 1

@@ -13,14 +13,7 @@ from ...instances import Array
 from ..compiler import compiled_step
 
 NODE = np.dtype(
-    [
-        ("left", "u4"),
-        ("right", "u4"),
-        ("parent", "u4"),
-        ("flipped", "u4"),
-        ("resistance", "f8"),
-        ("total", "f8"),
-    ]
+    [("left", "u4"), ("right", "u4"), ("parent", "u4"), ("flipped", "u4"), ("resistance", "f8"), ("total", "f8")]
 )
 
 
@@ -62,7 +55,9 @@ def _rotate(nodes: Array, x: Any) -> None:
     else:
         moved = above.right = node.left
         node.left = y
-    node.parent, above.parent, nodes[moved].parent = above.parent, x, y
+    node.parent = above.parent
+    above.parent = x
+    nodes[moved].parent = y
     _add_up(nodes, y)
 
 
@@ -90,7 +85,8 @@ def _expose(nodes: Array, x: Any) -> Any:
         _splay(nodes, x)
         nodes[x].right = below
         _add_up(nodes, x)
-        below, x = x, nodes[x].parent
+        below = x
+        x = nodes[x].parent
     return below
 
 
@@ -127,6 +123,8 @@ def exchange(nodes: Array, held: Array, u: Any, v: Any, resistance: float, numbe
     # The part of the path that ends in v turns round, and hangs from u by the new edge.
     nodes[node.left].parent = 0
     nodes[node.right].flipped ^= 1
-    node.left, node.parent, node.resistance = 0, u, resistance
+    node.left = 0
+    node.parent = u
+    node.resistance = resistance
     _add_up(nodes, chosen)
     held[chosen] = number

@@ -21,12 +21,15 @@ def exchange(nodes: Array, held: Array, u: Any, v: Any, resistance: float, numbe
         visit = np.uint32(1)
     nodes[0].resistance = visit
     # Both ends climb in turn, until one steps where the other has been.
-    a, b, climbed = u, v, 0
+    a = u
+    b = v
+    climbed = 0
     while not a or nodes[a].visit != visit:
         nodes[a].visit = visit
         a, b = b, nodes[a].parent
         climbed += 1
-    top, total = a, resistance
+    top = a
+    total = resistance
     for x in (u, v):
         while x != top:
             total += nodes[x].resistance

@@ -14,9 +14,13 @@ from ..algebra import subtract
 from ..compiler import compiled, compiled_sum
 from ..streams import U64, new_key, stream, uniform
 
-ELIMINATIONS, PASSES, FIELDS = 3, 2, 32
+ELIMINATIONS = 3
+PASSES = 2
+FIELDS = 32
 MARGIN = 2.5
-BAND, IGNORED, CONTRACTED = 2.0**24, 2.0**-24, 2.0**40
+BAND = 2.0**24
+IGNORED = 2.0**-24
+CONTRACTED = 2.0**40
 BLOCK = 16  # edges that lie together in a vertex's list
 ENTRY = np.dtype([("other", np.uint32), ("weight", np.float64)])
 
@@ -34,9 +38,12 @@ def _link(entries: Array, following: Array, tails: Array, free: int, a: int, b: 
     vertex = min(a, b)
     place = tails[vertex]
     if place % BLOCK == 0:
-        block, free = free, following[free]
-        following[block], place = place // BLOCK - 1, block * BLOCK
-    entries[place].other, entries[place].weight = max(a, b), weight
+        block = free
+        free = following[block]
+        following[block] = place // BLOCK - 1
+        place = block * BLOCK
+    entries[place].other = max(a, b)
+    entries[place].weight = weight
     tails[vertex] = place + 1
     return free
 
@@ -45,15 +52,24 @@ def _link(entries: Array, following: Array, tails: Array, free: int, a: int, b: 
 def _eliminate(size: int, ends: Array, weights: Array, key: Array) -> tuple[Array, Array, Array]:
     """Eliminate 0, 1, ... in turn. Returns each vertex's range of (later neighbour, share), and its degree."""
     blocks = len(ends) // BLOCK + size + 2  # elimination never adds to the number of edges
-    entries, following, tails = np.empty(blocks * BLOCK, ENTRY), np.arange(1, blocks + 1), np.zeros(size, np.int64)
-    free, state = 0, stream(key, 0)
+    entries = np.empty(blocks * BLOCK, ENTRY)
+    following = np.arange(1, blocks + 1)
+    tails = np.zeros(size, np.int64)
+    free = 0
+    state = stream(key, 0)
     for edge in range(len(ends)):
         free = _link(entries, following, tails, free, np.int64(ends[edge, 0]), np.int64(ends[edge, 1]), weights[edge])
-    shares, starts, degrees = np.empty(3 * len(ends) + size, ENTRY), np.zeros(size + 1, np.int64), np.zeros(size)
-    merged, others, after = np.zeros(size), np.empty(size, np.int64), np.empty(size + 1)
-    exponents, places = merged.view(np.int64), np.zeros(2049, np.int64)
+    shares = np.empty(3 * len(ends) + size, ENTRY)
+    starts = np.zeros(size + 1, np.int64)
+    degrees = np.zeros(size)
+    merged = np.zeros(size)
+    others = np.empty(size, np.int64)
+    after = np.empty(size + 1)
+    exponents = merged.view(np.int64)
+    places = np.zeros(2049, np.int64)
     for vertex in range(size):
-        count, end = 0, tails[vertex]
+        count = 0
+        end = tails[vertex]
         while end > 0:
             block = (end - 1) // BLOCK
             for place in range(block * BLOCK, end):
@@ -61,23 +77,28 @@ def _eliminate(size: int, ends: Array, weights: Array, key: Array) -> tuple[Arra
                 others[count] = other
                 count += merged[other] == 0
                 merged[other] += entries[place].weight
-            end, following[block], free = (following[block] + 1) * BLOCK, free, block
+            end = (following[block] + 1) * BLOCK
+            following[block] = free
+            free = block
         begin = starts[vertex]
         starts[vertex + 1] = begin + count
         if begin + count > len(shares):
             shares = _grown(shares, begin + count)
         # Lightest first, to within a factor of two: a counting sort on the floats' exponents.
-        low, high = 2047, 0
+        low = 2047
+        high = 0
         for i in range(count):
             exponent = exponents[others[i]] >> 52
             places[exponent + 1] += 1
-            low, high = min(low, exponent), max(high, exponent)
+            low = min(low, exponent)
+            high = max(high, exponent)
         for exponent in range(low, high):
             places[exponent + 1] += places[exponent]
         star = shares[begin : begin + count]
         for i in range(count):
             exponent = exponents[others[i]] >> 52
-            star[places[exponent]].other, star[places[exponent]].weight = others[i], merged[others[i]]
+            star[places[exponent]].other = others[i]
+            star[places[exponent]].weight = merged[others[i]]
             places[exponent] += 1
             merged[others[i]] = 0
         places[low : high + 2] = 0
@@ -89,20 +110,15 @@ def _eliminate(size: int, ends: Array, weights: Array, key: Array) -> tuple[Arra
             star[i].weight /= after[0]
             if i + 1 < count:  # each neighbour is joined to one heavier, so the graph stays connected
                 fraction, state = uniform(state)
-                j, span, target = i + 1, count - i - 1, fraction * after[i + 1]
+                j = i + 1
+                span = count - i - 1
+                target = fraction * after[i + 1]
                 while span > 1:
                     half = span >> 1
-                    j += half * (after[U64(j + half)] > target)
+                    j += half * (after[U64(j + half)] > target)  # a product, since a branch could not be predicted
                     span -= half
-                free = _link(
-                    entries,
-                    following,
-                    tails,
-                    free,
-                    np.int64(star[i].other),
-                    np.int64(star[j].other),
-                    star[i].weight * after[i + 1],
-                )
+                weight = star[i].weight * after[i + 1]
+                free = _link(entries, following, tails, free, np.int64(star[i].other), np.int64(star[j].other), weight)
     return starts, shares, degrees
 
 
@@ -110,25 +126,30 @@ def _eliminate(size: int, ends: Array, weights: Array, key: Array) -> tuple[Arra
 def _add_squared_drops(starts: Array, shares: Array, degrees: Array, fields: Array, ends: Array, sums: Array) -> None:
     """`fields` comes in as standard normals and leaves as potentials whose covariance is the inverse Laplacian."""
     for vertex in range(len(degrees) - 1, -1, -1):
-        own, deviation = fields[vertex], 1 / np.sqrt(degrees[vertex]) if degrees[vertex] else 0.0
+        own = fields[vertex]
+        deviation = 1 / np.sqrt(degrees[vertex]) if degrees[vertex] else 0.0
         for i in range(FIELDS):
             own[i] *= deviation
         for place in range(starts[vertex], starts[vertex + 1]):
             subtract(own, -shares[place].weight, fields[shares[place].other], fields.shape[1])
     for edge in range(len(ends)):
-        first, second, total = fields[ends[edge, 0]], fields[ends[edge, 1]], 0.0
+        first = fields[ends[edge, 0]]
+        second = fields[ends[edge, 1]]
+        total = 0.0
         for i in range(FIELDS):
             total += (first[i] - second[i]) ** 2
         sums[edge] += total
 
 
 def _resistances(ends: Array, weights: Array, rng: np.random.Generator) -> Array:
-    """Of each edge, in a graph that need not be connected and whose vertices may have any numbers."""
-    counts = np.bincount(ends.ravel()) if ends.max() < 4 * len(ends) else None
-    if counts is None:
+    """Estimate each edge's resistance. The graph need not be connected, and its vertices may have any numbers."""
+    if ends.max() < 4 * len(ends):
+        counts = np.bincount(ends.ravel())
+    else:
         _, renumbered, counts = np.unique(ends, return_inverse=True, return_counts=True)
         ends = renumbered.reshape(-1, 2)
-    size, sums = len(counts), np.zeros(len(ends))
+    size = len(counts)
+    sums = np.zeros(len(ends))
     for _ in range(ELIMINATIONS):
         rank = np.empty(size, np.uint32)
         rank[np.argsort(counts * (1 + rng.random(size)))] = np.arange(size)  # roughly by degree, so little fills in
@@ -151,8 +172,11 @@ def sketched_overestimates(size: int, ends: Array, weights: Array) -> Array:
     if top < weights.min() * BAND / IGNORED:
         return np.minimum(MARGIN * weights * _resistances(ends, weights, rng), 1)
     order = np.argsort(-weights)
-    descending, estimates = weights[order], np.zeros(len(ends))
-    root, contracted, done = np.arange(size), 0, 0
+    descending = weights[order]
+    estimates = np.zeros(len(ends))
+    root = np.arange(size)
+    contracted = 0
+    done = 0
     while done < len(ends):
         top = descending[done]
         with np.errstate(over="ignore"):
@@ -164,5 +188,6 @@ def sketched_overestimates(size: int, ends: Array, weights: Array) -> Array:
             marginals = weights[apart] / top * _resistances(root[ends[apart]], weights[apart] / top, rng)
             in_band = (weights[apart] <= top) & (weights[apart] >= descending[last - 1])
             estimates[apart[in_band]] = marginals[in_band]
-        contracted, done = heavy, last
+        contracted = heavy
+        done = last
     return np.minimum(MARGIN * estimates + size / CONTRACTED, 1)

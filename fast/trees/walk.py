@@ -17,35 +17,33 @@ from .resistances import exact_marginals
 from .sketch import sketched_overestimates
 
 COPY = np.dtype([("u", "u4"), ("v", "u4"), ("resistance", "f8")])
+Tree = tuple[Array, Array, Array]  # link-cut nodes and pointers, one of them empty, and the copy that each node holds
 AHEAD = 64
-ALWAYS_POINTERS, CLIMB_NANOSECONDS = 32, 4.5
+ALWAYS_POINTERS = 32
+CLIMB_NANOSECONDS = 4.5
 PILOT_KEY = np.arange(1, 5, dtype=np.uint64)
-SMALL, LARGEST_DENSE = 300, 1000  # vertices
+SMALL = 300  # vertices
+MAX_DENSE = 1000  # vertices
 SPARSE = 4  # edges a vertex
 
 
 @compiled
 def _walk(
-    copies: Array,
-    owners: Array,
-    first_links: Array,
-    first_pointers: Array,
-    first_held: Array,
-    steps: int,
-    out: Array,
-    key: Array,
-    first: int,
-    stop: Array,
-    max_climbs: float,
+    copies: Array, owners: Array, tree: Tree, steps: int, out: Array, key: Array, first: int, stop: Array, limit: float
 ) -> bool:
-    """Runs on whichever structure is not empty. Returns False if it gave up, as a pilot may for its climbs.
+    """Walk from the tree. Returns False if it gave up, as a pilot does after `limit` climbs.
 
     An edge that is already in the tree needs no test: its cycle is itself twice, so the tree stays.
     """
-    links, parents, held = first_links.copy(), first_pointers.copy(), first_held.copy()
-    numbers, fetched = np.empty(AHEAD, np.uint64), np.empty(AHEAD, COPY)
+    first_links, first_pointers, first_held = tree
+    links = first_links.copy()
+    parents = first_pointers.copy()
+    held = first_held.copy()
+    numbers = np.empty(AHEAD, np.uint64)
+    fetched = np.empty(AHEAD, COPY)
     for row in range(len(out)):
-        state, climbs = stream(key, first + row), 0
+        state = stream(key, first + row)
+        climbs = 0
         for x in range(len(held)):
             held[x] = first_held[x]
             if len(links):
@@ -53,7 +51,7 @@ def _walk(
             else:
                 parents[x] = first_pointers[x]
         for done in range(0, steps, AHEAD):
-            if stop[0] or climbs > max_climbs:
+            if stop[0] or climbs > limit:
                 return False
             count = min(AHEAD, steps - done)
             # Proposals do not depend on the tree, so their cache misses can overlap.
@@ -63,11 +61,11 @@ def _walk(
                 fetched[i] = copies[numbers[i]]
             for i in range(count):
                 fraction, state = uniform(state)
-                u, v, resistance = fetched[i].u, fetched[i].v, fetched[i].resistance
+                edge = fetched[i]
                 if len(links):
-                    link_cut.exchange(links, held, u, v, resistance, numbers[i], fraction)
+                    link_cut.exchange(links, held, edge.u, edge.v, edge.resistance, numbers[i], fraction)
                 else:
-                    climbs += pointers.exchange(parents, held, u, v, resistance, numbers[i], fraction)
+                    climbs += pointers.exchange(parents, held, edge.u, edge.v, edge.resistance, numbers[i], fraction)
         for i in range(out.shape[1]):
             out[row, i] = owners[held[len(held) - 1 - i]]
     return True
@@ -75,13 +73,13 @@ def _walk(
 
 def _route(graph: Graph) -> tuple[str, float]:
     """Where the overestimates come from, and the rough nanoseconds that this takes."""
-    size, edges = graph.size, len(graph.ends)
-    dense, sketch = size**3 / 3, 1200 * edges + 5000 * size
-    if size <= SMALL:
+    dense = graph.size**3 / 3
+    if graph.size <= SMALL:
         return "marginals", dense
-    if edges <= SPARSE * size:  # overestimates of 1 already sum to O(|V|)
+    if len(graph.ends) <= SPARSE * graph.size:  # overestimates of 1 already sum to O(|V|)
         return "ones", 0
-    return ("marginals", dense) if dense < sketch and size <= LARGEST_DENSE else ("sketch", sketch)
+    sketch = 1200 * len(graph.ends) + 5000 * graph.size
+    return ("marginals", dense) if dense < sketch and graph.size <= MAX_DENSE else ("sketch", sketch)
 
 
 def _step_nanoseconds(graph: Graph) -> float:
@@ -90,7 +88,9 @@ def _step_nanoseconds(graph: Graph) -> float:
 
 def walk_costs(graph: Graph, tolerance: float, guarantee: str) -> tuple[float, float]:
     """Rough nanoseconds to prepare, and for a draw."""
-    (route, setup), k, edges = _route(graph), graph.size - 1, len(graph.ends)
+    route, setup = _route(graph)
+    k = graph.size - 1
+    edges = len(graph.ends)
     k_star = min(edges, {"marginals": 1.6, "sketch": 4, "ones": SPARSE}[route] * k)
     steps = measured_steps(k, k_star, tolerance) if guarantee == "measured" else proved_steps(edges, edges, tolerance)
     return 2e5 + 100 * edges + setup, (steps + 1) * _step_nanoseconds(graph) / 2  # pointers usually halve it
@@ -116,10 +116,10 @@ class TreeWalk(Walk):
         self.structure = "pointers"
         self._start_at(self.start)
         # Which structure is quicker turns on the length of the cycles, so a short pilot run measures that.
-        pilot, out = math.ceil(2 * self.k_star), np.empty((1, self.width), np.int64)
-        if graph.size > ALWAYS_POINTERS and not self._run(
-            pilot, out, PILOT_KEY, 0, np.zeros(1, bool), pilot * self.step_nanoseconds / CLIMB_NANOSECONDS
-        ):
+        pilot = math.ceil(2 * self.k_star)
+        max_climbs = pilot * self.step_nanoseconds / CLIMB_NANOSECONDS
+        out = np.empty((1, self.width), np.int64)
+        if graph.size > ALWAYS_POINTERS and not self._run(pilot, out, PILOT_KEY, 0, np.zeros(1, bool), max_climbs):
             self.structure = "link-cut"
             self._start_at(self.start)
 
@@ -138,36 +138,21 @@ class TreeWalk(Walk):
         edge_of = edges_to_root(size, ends)[1:]
         copy_of = np.searchsorted(self.owners, start[edge_of].astype(np.int32))
         is_linked = self.structure == "link-cut"
-        self._links, self._pointers = (
-            np.zeros(2 * size * is_linked, link_cut.NODE),
-            np.zeros((size + 1) * (not is_linked), pointers.VERTEX),
-        )
-        nodes = self._links if is_linked else self._pointers
+        links = np.zeros(2 * size if is_linked else 0, link_cut.NODE)
+        parents = np.zeros(0 if is_linked else size + 1, pointers.VERTEX)
+        nodes = links if is_linked else parents
         # Either way, the last nodes hold the edges from the vertices 1, 2, ... towards vertex 0.
-        self._held = np.concatenate([np.zeros(len(nodes) - len(start)), copy_of]).astype(np.uint64)
+        self._tree = links, parents, np.concatenate([np.zeros(len(nodes) - len(start)), copy_of]).astype(np.uint64)
         edges = nodes[len(nodes) - len(start) :]
         edges["parent"] = ends[edge_of].sum(axis=1) - np.arange(1, size) + 1
         edges["resistance"] = self._copies["resistance"][copy_of]
         if is_linked:
-            edges["total"], nodes["parent"][2 : size + 1] = edges["resistance"], np.arange(size + 1, 2 * size)
+            edges["total"] = edges["resistance"]
+            nodes["parent"][2 : size + 1] = np.arange(size + 1, 2 * size)
         return True
 
     def _run(self, steps: int, out: Array, key: Array, first: int, stop: Array, max_climbs: float) -> bool:
-        return bool(
-            _walk(
-                self._copies,
-                self.owners,
-                self._links,
-                self._pointers,
-                self._held,
-                steps,
-                out,
-                key,
-                first,
-                stop,
-                max_climbs,
-            )
-        )
+        return _walk(self._copies, self.owners, self._tree, steps, out, key, first, stop, max_climbs)
 
     def fill(self, out: Array, key: Array, first: int, stop: Array) -> None:
         self._run(self.steps, out, key, first, stop, math.inf)

@@ -18,6 +18,7 @@ from ..streams import ALIAS, U64, State, below, from_alias, make_alias, stream
 from .bottleneck import least_steps
 from .graph import Graph
 
+Adjacency = tuple[Array, Array, Array, Array]  # each vertex's slots, and each slot's edge, neighbour and alias cell
 NO_WEIGHTS = read_only(np.zeros(0))
 LOW = U64(2**32 - 1)
 HOPELESS_STEPS = 10**10
@@ -25,28 +26,34 @@ LOOK_UP_EVERY = 2**20  # steps between looks at the stop flag
 
 
 @compiled
-def _adjacency(size: int, ends: Array, weights: Array, is_weighted: bool) -> tuple[Array, ...]:
-    """Each vertex's slots, each slot's edge and neighbour, and the degrees. With weights, a slot is an alias cell."""
-    offsets, count = np.zeros(size + 1, np.uint32), 2 * len(ends)
+def _adjacency(size: int, ends: Array, weights: Array, is_weighted: bool) -> tuple[Adjacency, Array]:
+    """The adjacency and the degrees. With weights, the alias cells hold the neighbours."""
+    offsets = np.zeros(size + 1, np.uint32)
+    count = 2 * len(ends)
     for edge in range(len(ends)):
         offsets[U64(ends[edge, 0] + 1)] += 1
         offsets[U64(ends[edge, 1] + 1)] += 1
-    degrees, work = offsets[1:].astype(np.float64), np.empty(offsets.max(), np.int32)
+    degrees = offsets[1:].astype(np.float64)
+    work = np.empty(offsets.max(), np.int32)
     for vertex in range(size):
         offsets[vertex + 1] += offsets[vertex]
-    cursors, edges = offsets.copy(), np.empty(count, np.uint32)
-    neighbours, tables = np.empty(count * (not is_weighted), np.uint32), np.empty(count * is_weighted, ALIAS)
+    cursors = offsets.copy()
+    edges = np.empty(count, np.uint32)
+    neighbours = np.empty(0 if is_weighted else count, np.uint32)
+    tables = np.empty(count if is_weighted else 0, ALIAS)
     for edge in range(len(ends)):
         for side in range(2):
             slot = cursors[U64(ends[edge, side])]
-            cursors[U64(ends[edge, side])], edges[slot] = slot + 1, edge
+            cursors[U64(ends[edge, side])] = slot + 1
+            edges[slot] = edge
             if is_weighted:
-                tables[slot].keep, tables[slot].label = weights[edge], ends[edge, 1 - side]
+                tables[slot].keep = weights[edge]
+                tables[slot].label = ends[edge, 1 - side]
             else:
                 neighbours[slot] = ends[edge, 1 - side]
-    for vertex in range(size * is_weighted):
+    for vertex in range(size if is_weighted else 0):
         degrees[vertex] = make_alias(tables, np.int64(offsets[vertex]), np.int64(degrees[vertex]), work)
-    return offsets, edges, neighbours, tables, degrees
+    return (offsets, edges, neighbours, tables), degrees
 
 
 @compiled_step
@@ -63,30 +70,25 @@ def _arrow(offsets: Array, neighbours: Array, tables: Array, vertex: Any, state:
 
 @compiled
 def _draw(
-    offsets: Array,
-    edges: Array,
-    neighbours: Array,
-    tables: Array,
-    roots: Array,
-    flag_count: int,
-    max_steps: int,
-    out: Array,
-    key: Array,
-    first: int,
-    stop: Array,
+    adjacency: Adjacency, roots: Array, flag_count: int, max_steps: int, out: Array, key: Array, first: int, stop: Array
 ) -> int:
     """Returns how many rows were filled before one took more than `max_steps`.
 
     With a flag for each edge, the rows come out sorted.
     """
+    offsets, edges, neighbours, tables = adjacency
     size = len(offsets) - 1
-    in_tree, flags = np.empty(size, np.bool_), np.zeros(flag_count, np.uint8)
-    waiting, taken = np.empty(size, np.uint64), np.empty(size, np.uint64)
+    in_tree = np.empty(size, np.bool_)
+    flags = np.zeros(flag_count, np.uint8)
+    waiting = np.empty(size, np.uint64)
+    taken = np.empty(size, np.uint64)
     for row in range(len(out)):
         place, state = below(len(roots), stream(key, first + row))
         in_tree[:] = False
         in_tree[roots[place]] = True
-        steps, next_look, filled = 0, min(max_steps, LOOK_UP_EVERY), U64(0)
+        steps = 0
+        next_look = min(max_steps, LOOK_UP_EVERY)
+        filled = U64(0)
         # Each vertex's next arrow is drawn a visit ahead, so the walk waits for one load a step and no more.
         for start in range(size):
             waiting[start], state = _arrow(offsets, neighbours, tables, U64(start), state)
@@ -103,18 +105,21 @@ def _draw(
                     next_look = min(max_steps, steps + LOOK_UP_EVERY)
             vertex = U64(start)
             while not in_tree[vertex]:
-                in_tree[vertex], vertex = True, taken[vertex] & LOW
+                in_tree[vertex] = True
+                vertex = taken[vertex] & LOW
         for start in range(size):
             if start != roots[place]:
                 out[row, filled] = edge = edges[taken[start] >> U64(32)]
                 filled += U64(1)
                 if flag_count:
                     flags[edge] = 1
-        filled, edge = U64(0), np.uint32(0)
+        filled = U64(0)
+        edge = np.uint32(0)
         while flag_count and filled < U64(size - 1):
             out[row, filled] = edge
             filled += U64(flags[edge])
-            flags[edge], edge = 0, np.uint32(edge + 1)
+            flags[edge] = 0
+            edge = np.uint32(edge + 1)
     return len(out)
 
 
@@ -122,27 +127,27 @@ class Wilson(Method):
     name = "wilson"
 
     def __init__(self, graph: Graph) -> None:
-        self._graph, self.width, count = graph, graph.size - 1, len(graph.ends)
+        self._graph = graph
+        self.width = graph.size - 1
         weights = graph.weights if graph.is_weighted else NO_WEIGHTS
-        *self._arrays, self._degrees = _adjacency(graph.size, graph.ends, weights, graph.is_weighted)
+        self._adjacency, self._degrees = _adjacency(graph.size, graph.ends, weights, graph.is_weighted)
         # Any root gives the same law, and one of high degree is hit soonest.
         self._roots = np.flatnonzero(self._degrees >= 0.9 * self._degrees.max())
-        self.is_sorted = count <= 5 * graph.size  # then a pass over flags is quicker than sorting
-        self.step_nanoseconds = (4 + 4 * graph.is_weighted) * (1 + min(count / 500_000, 2))
+        self.is_sorted = len(graph.ends) <= 5 * graph.size  # then a pass over flags is quicker than sorting
+        self.step_nanoseconds = (8 if graph.is_weighted else 4) * (1 + min(len(graph.ends) / 500_000, 2))
         self.nanoseconds = 30 + graph.size * max(graph.size.bit_length() - 2, 2) * self.step_nanoseconds
 
     def attempt(self, out: Array, key: Array, first: int, stop: Array, max_steps: float) -> int:
         graph = self._graph
-        done = int(
-            _draw(*self._arrays, self._roots, len(graph.ends) * self.is_sorted, int(max_steps), out, key, first, stop)
-        )
+        flag_count = len(graph.ends) if self.is_sorted else 0
+        done = _draw(self._adjacency, self._roots, flag_count, int(max_steps), out, key, first, stop)
         if len(graph.ends) < graph.instance.n:
             out[:done] = graph.elements[out[:done]]
         return done
 
     @cached_property
     def least_steps(self) -> float:
-        return least_steps(self._graph, self._arrays[0], self._arrays[1], self._degrees, self._roots[0])
+        return least_steps(self._graph, self._adjacency[0], self._adjacency[1], self._degrees, self._roots[0])
 
     def likely_nanoseconds(self) -> float:
         """On a long thin graph the walk's steps grow as the square of its length."""

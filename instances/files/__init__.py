@@ -164,9 +164,8 @@ def _for_graph(options: Options) -> Options:
 def _read_json(text: str, options: Options) -> Instance:
     data = parse_json(text, parse_float=NumberText)
     if isinstance(data, list):
-        options.refuse(
-            ["kind"] if options.kind == "edges" else [], "a list of edges in JSON goes in isowalk's own form"
-        )
+        if options.kind == "edges":
+            options.refuse(["kind"], "a list of edges in JSON goes in isowalk's own form")
         return from_matrix(np.array(data, dtype=object), options)
     if isinstance(data, dict) and "nodes" in data:
         return read_networkx_json(data, _for_graph(options))

@@ -35,7 +35,7 @@ def bulk(table: Table, labels: list[int], numbers: list[int]) -> tuple[Array, Nu
 
     The labels are integers if they are plainly that, and else text that may still be padded.
     """
-    text, width = table.text, len(table.names) or table.width
+    text = table.text
     if len(text) < MIN_CHARACTERS or table.delimiter == ";" or not table.opening:
         return None
     opening = [cell for record in table.opening for column in labels for cell in record.cells[column : column + 1]]
@@ -47,7 +47,7 @@ def bulk(table: Table, labels: list[int], numbers: list[int]) -> tuple[Array, Nu
         return None
     source = text, table.delimiter, table.opening[0].line
     try:
-        rows = _load(*source, [(str(column), kinds.get(column, "U1")) for column in range(width)])
+        rows = _load(*source, [(str(c), kinds.get(c, "U1")) for c in range(len(table.names) or table.width)])
     except (ValueError, DeprecationWarning):
         return None
     if '"' in text and len(rows) != text.rstrip().count("\n") + 2 - source[2]:  # a stray quote takes rows with it

@@ -9,8 +9,7 @@ from typing import Any
 from ..errors import InputError
 
 NUMBER = re.compile(
-    r"[+-]?(\d++([.,]\d*+)?|[.,]\d++)([eE][+-]?\d++)?|[+-]?\d++/\d++|[+-]?(nan|inf|infinity)",
-    re.IGNORECASE | re.ASCII,
+    r"[+-]?(\d++([.,]\d*+)?|[.,]\d++)([eE][+-]?\d++)?|[+-]?\d++/\d++|[+-]?(nan|inf|infinity)", re.IGNORECASE | re.ASCII
 )
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")

@@ -59,7 +59,8 @@ def is_networkx_edge_list(text: str) -> bool:
 
 def read_networkx_edge_list(text: str, options: Options) -> SpanningTrees:
     """Lines such as `a b {'weight': 2}`. Written out as a table, they go by its rule for comments."""
-    rows, attributes = io.StringIO(), []
+    rows = io.StringIO()
+    attributes = []
     writer = csv.writer(rows, delimiter=" ")
     for number, line in enumerate(text_lines(text), 1):
         match = NETWORKX_LINE.fullmatch(line) or SPACED_NETWORKX_LINE.fullmatch(line)
@@ -108,7 +109,7 @@ def names_ends(table: Table, row: list[str]) -> bool:
 
 
 def _is_edge(table: Table, row: list[str]) -> bool:
-    """For a row that looks like a heading."""
+    """Whether a row that looks like a heading is an edge after all."""
     if len(row) != table.width:
         return _are_vertices(table, row, row)
     is_numbered = bool(row[0]) and len(row) <= 3 and any(map(is_number, row[:2]))
@@ -129,27 +130,28 @@ def _find_header(table: Table) -> None:
         is_over_words = not any(is_number(cell) for cells in later for cell in cells[:2])
         if is_over_words or table.has_decimals:
             table.take_first_row_as_header()
-    options, commented = table.options, table.commented_names
-    is_needed = table.width > 3 or options.weight or options.columns or _is_unusual_layout(commented)
+    options = table.options
+    is_needed = table.width > 3 or options.weight or options.columns or _is_unusual_layout(table.commented_names)
     if not table.names and options.header is None and is_needed:
-        table.names = commented
+        table.names = table.commented_names
 
 
 def _are_plainly_ends(table: Table, columns: list[int]) -> bool:
     """Whether the first two of three columns are the ends, and not the last two after an index, a year or a weight."""
-    first, second, third = ([cell for row in table.opening for cell in row.cells[c : c + 1]] for c in columns[:3])
+    first, second, third = map(table.opening_cells, columns[:3])
     if NO_ENDS & {table.name(column).casefold() for column in columns[:2]}:
         return False
     if table.name(columns[2]).casefold() == (table.options.weight or "weight").casefold():
         return True
     is_index = len(first) > 2 and (is_numbering(first) or len(set(first)) == 1)
-    shared, shared_later = len(set(first) & set(second)), len(set(second) & set(third))
-    return not shared_later or (shared >= shared_later and not is_index)
+    shared_later = len(set(second) & set(third))
+    return not shared_later or (len(set(first) & set(second)) >= shared_later and not is_index)
 
 
 def _layout(table: Table) -> tuple[list[int], int | None]:
     """The columns of an edge's two ends, and that of its weight."""
-    options, columns = table.options, table.columns()
+    options = table.options
+    columns = table.columns()
     if len(columns) > 2 and table.names and not table.name(columns[0]) and not options.columns:
         table.leave_out_columns([columns.pop(0)])  # the row numbers of pandas and R
     names = list(map(table.name, columns))
@@ -162,7 +164,7 @@ def _layout(table: Table) -> tuple[list[int], int | None]:
         raise InputError("an edge needs two columns, one for each end; --delimiter says what separates them")
     is_named = any(name and not is_number(name) for name in names)
     if options.weight or (is_named and not (options.columns and len(others) == 1)):
-        numeric = [c for c in others if any(any(map(is_number, record.cells[c : c + 1])) for record in table.opening)]
+        numeric = [c for c in others if any(map(is_number, table.opening_cells(c)))]
         chosen = options.weight_column(list(map(table.name, others)), list(map(table.name, numeric)))
         return ends, None if chosen is None else columns[names.index(chosen)]
     if len(others) > 1 and not options.unweighted:
@@ -181,8 +183,10 @@ def _layout(table: Table) -> tuple[list[int], int | None]:
 
 def _edges(table: Table, ends: list[int], weight: int | None) -> tuple[Labels, Array, Any]:
     """The labels, the edges as positions among them, and the weights."""
-    if loaded := bulk(table, ends, [] if weight is None else [weight]):
-        pairs, weights = loaded[0], None if weight is None else loaded[1][:, 0]
+    loaded = bulk(table, ends, [] if weight is None else [weight])
+    if loaded:
+        pairs, numbers = loaded
+        weights = None if weight is None else numbers[:, 0]
         if not pairs.dtype.hasobject:
             return *number_vertices(pairs, None)[:2], weights
         labels, edges = _numbered(list(map(str.strip, pairs.flat)))
@@ -250,5 +254,6 @@ def read_konect(text: str, options: Options) -> SpanningTrees:
     if shape == "bip":  # each column numbers its own vertices
         used, places = np.unique(edges + np.array([0, len(labels)]), return_inverse=True)
         sides = [f"{side} {label}" for side in ("left", "right") for label in labels]
-        labels, edges = [sides[place] for place in used.tolist()], places.reshape(-1, 2)
+        labels = [sides[place] for place in used.tolist()]
+        edges = places.reshape(-1, 2)
     return trees_from_positions(labels, edges, weights, options, directed=shape == "asym")

@@ -1,13 +1,12 @@
 """From a file's edges to an instance, whatever the format was."""
 
-from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..base import Array
 from ..errors import InputError, brief
-from ..graphs import components, number_vertices
+from ..graphs import Labels, components, number_vertices
 from ..numbers import Numbers
 from ..trees import SpanningTrees
 from .cells import is_number
@@ -29,12 +28,13 @@ def attribute_weights(pairs: Any, attributes: list[dict[Any, Any]], options: Opt
     return [data[chosen] for data in attributes]
 
 
-def _one_direction(edges: Array, weights: Numbers, labels: Sequence[Hashable]) -> list[int]:
+def _one_direction(edges: Array, weights: Numbers, labels: Labels) -> list[int]:
     """The edges that remain when each is merged with one reverse edge of the same weight."""
     unpaired: dict[tuple[int, ...], list[int]] = {}
     kept = []
     for index, (u, v) in enumerate(edges.tolist()):
-        if u != v and (waiting := unpaired.get((v, u))):
+        waiting = unpaired.get((v, u))
+        if u != v and waiting:
             partner = next((other for other in waiting if weights.floats[other] == weights.floats[index]), None)
             if partner is None:
                 raise InputError(
@@ -49,34 +49,26 @@ def _one_direction(edges: Array, weights: Numbers, labels: Sequence[Hashable]) -
 
 
 def _is_listed_both_ways(edges: Array) -> bool:
-    is_forward, is_backward = edges[:, 0] < edges[:, 1], edges[:, 0] > edges[:, 1]
+    is_forward = edges[:, 0] < edges[:, 1]
+    is_backward = edges[:, 0] > edges[:, 1]
     if not 0 < np.count_nonzero(is_forward) == np.count_nonzero(is_backward):
         return False
-    forward, backward = edges[is_forward], edges[is_backward, ::-1]
+    forward = edges[is_forward]
+    backward = edges[is_backward, ::-1]
     return np.array_equal(forward[np.lexsort(forward.T)], backward[np.lexsort(backward.T)])
 
 
 def trees_from_file(
-    pairs: Any,
-    weights: Any,
-    options: Options,
-    vertices: Sequence[Hashable] | None = None,
-    directed: bool = False,
+    pairs: Any, weights: Any, options: Options, vertices: Labels | None = None, directed: bool = False
 ) -> SpanningTrees:
-    """From pairs of labels."""
-    labels, edges, _ = number_vertices(pairs, vertices)
-    return trees_from_positions(labels, edges, weights, options, directed)
+    """Make the instance from pairs of labels."""
+    return trees_from_positions(*number_vertices(pairs, vertices)[:2], weights, options, directed)
 
 
 def trees_from_positions(
-    labels: Sequence[Hashable],
-    edges: Array,
-    weights: Any,
-    options: Options,
-    directed: bool = False,
-    paired: bool = False,
+    labels: Labels, edges: Array, weights: Any, options: Options, directed: bool = False, paired: bool = False
 ) -> SpanningTrees:
-    """From pairs of positions. `paired` says that the format lists an undirected edge once from each end."""
+    """Make the instance from pairs of positions. With `paired`, the format lists an edge once from each end."""
     if weights is None or options.unweighted:
         weights = np.ones(len(edges))
     numbers = Numbers(weights, "weights", lambda i: f"the weight of edge {tuple(labels[end] for end in edges[i])}")
@@ -84,7 +76,8 @@ def trees_from_positions(
     if options.reverse_edges == "merge" or is_paired:
         kept = _one_direction(edges, numbers, labels)
         options.account.append(f"{len(edges) - len(kept):,} edges merged with their reverses")
-        edges, numbers = edges[kept], numbers[kept]
+        edges = edges[kept]
+        numbers = numbers[kept]
     elif options.reverse_edges is None and (directed or _is_listed_both_ways(edges)):
         raise InputError(
             f"{'the graph is directed' if directed else 'every edge is listed in both directions'}: "
@@ -95,9 +88,9 @@ def trees_from_positions(
         root = components(len(labels), edges[numbers.floats != 0])
         inside = root == np.bincount(root).argmax()
         within = inside[edges].all(axis=1)
-        options.account.append(
-            f"left out {(~inside).sum():,} vertices and {(~within).sum():,} edges of other components"
-        )
-        edges, numbers = (np.cumsum(inside) - 1)[edges[within]], numbers[within]
+        dropped = f"{(~inside).sum():,} vertices and {(~within).sum():,} edges"
+        options.account.append(f"left out {dropped} of other components")
+        edges = (np.cumsum(inside) - 1)[edges[within]]
+        numbers = numbers[within]
         labels = [labels[position] for position in np.flatnonzero(inside).tolist()]
     return SpanningTrees.from_positions(labels, edges, numbers)

@@ -47,7 +47,7 @@ FORMATS = (
 
 
 def ending(path: Path) -> str:
-    """In lower case, and without that of the compression."""
+    """The file's ending in lower case, without that of the compression."""
     return Path(re.sub(r"\.(gz|bz2|xz|zst)$", "", path.name.lower())).suffix.lstrip(".")
 
 
@@ -57,7 +57,7 @@ def _first_match(signatures: dict[str, str] | dict[str, bytes], opening: str | b
 
 
 def format_of(path: Path, data: bytes) -> str:
-    """One of FORMATS. A format that is known and not read is refused by name."""
+    """Name the file's format, which is one of FORMATS. A format that is known and not read is refused by name."""
     # The signatures are ASCII, so it does no harm to drop all else, and with it the marks of each encoding.
     opening = data[: 2**16].replace(b"\0", b"").replace(b"\r", b"\n").decode("ascii", "ignore")
     by_ending = next((name for name, endings in ENDINGS.items() if ending(path) in endings.split()), None)

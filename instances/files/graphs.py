@@ -20,7 +20,8 @@ GML_OPENING = re.compile(r'"[^"]*"|#.*|\b(graph\s*\[)(?:\s*multigraph\s+\d)?|\b(
 
 def _from_graph(graph: Any, options: Options, default_weight: bool = False) -> SpanningTrees:
     """With `default_weight`, the format says that an edge without a weight has weight 1."""
-    pairs, attributes = list(graph.edges()), [data for _, _, data in graph.edges(data=True)]
+    pairs = list(graph.edges())
+    attributes = [data for _, _, data in graph.edges(data=True)]
     name = next((name for data in attributes for name in data if str(name).casefold() == "weight"), None)
     if default_weight and name:
         attributes = [{name: 1} | data for data in attributes]
@@ -45,11 +46,18 @@ def read_networkx_json(data: dict[str, Any], options: Options) -> SpanningTrees:
     return _from_graph(graph, options)
 
 
+def _as_multigraph(match: re.Match[str]) -> str:
+    """Say `multigraph 1` where a graph opens, and drop what the file says of that. Text and comments stay."""
+    if match[1]:
+        return "graph [ multigraph 1"
+    return "" if match[2] else match[0]
+
+
 def read_gml(text: str, options: Options) -> SpanningTrees:
     import networkx
 
     # networkx reads only ASCII, and refuses a repeated edge unless the file says multigraph, which igraph's never do.
-    text = GML_OPENING.sub(lambda match: "graph [ multigraph 1" if match[1] else "" if match[2] else match[0], text)
+    text = GML_OPENING.sub(_as_multigraph, text)
     text = GML_TOKEN.sub(lambda match: f'"{match[1]}"' if match[1] else match[0], text)
     with parsing("GML"):
         graph = networkx.parse_gml(text.encode("ascii", "xmlcharrefreplace").decode(), label=None)
@@ -80,19 +88,21 @@ def read_dot(text: str, options: Options) -> SpanningTrees:
 
 
 def read_xml(text: str, options: Options) -> SpanningTrees:
-    """GraphML or GEXF. networkx's readers lose the edges of nested graphs, and those that share an id."""
+    """Read GraphML or GEXF. networkx's readers lose the edges of nested graphs, and those that share an id."""
     import networkx
 
     with parsing("XML"):
         root = ElementTree.fromstring(text.lstrip())
-        if len(graphs := root.findall("{*}graph")) != 1 or root.find(".//{*}hyperedge") is not None:
+        graphs = root.findall("{*}graph")
+        if len(graphs) != 1 or root.find(".//{*}hyperedge") is not None:
             raise InputError(f"the file must hold one graph without hyperedges, not {len(graphs)}")
         keys = [key for key in root.findall("{*}key") if key.get("for", "all") in ("edge", "all")]
         keys += root.findall(".//{*}attributes[@class='edge']/{*}attribute")
         names: dict[Any, Any] = {"weight": "weight"}  # GEXF need not declare it
         names |= {key.get("id"): key.get("attr.name") or key.get("title") for key in keys}
         defaults = {key.get("id"): key.findtext("{*}default") for key in keys}
-        nodes, edges = root.findall(".//{*}node"), root.findall(".//{*}edge")
+        nodes = root.findall(".//{*}node")
+        edges = root.findall(".//{*}edge")
         usual = graphs[0].get("edgedefault") or graphs[0].get("defaultedgetype")
         is_directed = any(edge.get("directed", edge.get("type", usual)) in ("true", "1", "directed") for edge in edges)
         graph = networkx.MultiDiGraph() if is_directed else networkx.MultiGraph()

@@ -42,7 +42,7 @@ def load(path: Path) -> bytes:
 
 
 def decode(data: bytes) -> str:
-    """By its byte-order mark, or as UTF-8, or as Windows-1252."""
+    """Decode a file by its byte-order mark, or as UTF-8, or as Windows-1252."""
     from bs4 import UnicodeDammit
 
     if not data:
@@ -62,7 +62,7 @@ def _pieces(text: str) -> Iterator[io.StringIO]:
 
 
 def text_lines(text: str) -> Iterator[str]:
-    """With any line ending. They are split as they are asked for, since the first few often suffice."""
+    """The lines, with any line ending. They are split as they are asked for, since the first few often suffice."""
     return chain.from_iterable(_pieces(text))
 
 

@@ -11,7 +11,7 @@ from ..base import Instance
 from ..dpps import DPP, KDPP
 from ..errors import InputError, TooLargeError, brief
 from ..graphs import adjacency_edges, entry_edges
-from ..kernels import LARGEST_MATRIX, require_dense_size
+from ..kernels import MAX_MATRIX_ROWS, require_dense_size
 from ..numbers import Numbers
 from ..oracles import Bases
 from .edges import trees_from_file, trees_from_positions
@@ -90,7 +90,8 @@ def matlab_array(data: bytes, options: Options) -> Any:
 def _banner(lines: list[str], cells: list[list[str]]) -> str:
     """Network Repository's files may have one percent sign, or no banner at all."""
     for line in lines:
-        if match := re.match(r"%+\s*matrixmarket(.*)", line.lower()):
+        match = re.match(r"%+\s*matrixmarket(.*)", line.lower())
+        if match:
             return f"%%MatrixMarket{match[1]}"
     return f"%%MatrixMarket matrix coordinate {'real' if cells and len(cells[0]) > 2 else 'pattern'} general"
 
@@ -108,17 +109,18 @@ def read_matrix_market(text: str, options: Options) -> Instance:
     with parsing("Matrix Market"):
         header = f"{banner}\n{size}\n"
         rows, columns, _, layout, field, symmetry = scipy.io.mminfo(io.StringIO(header))
-        if max(rows, columns) > MAX_VERTICES or (options.wants_matrix and rows * columns > LARGEST_MATRIX**2):
+        if max(rows, columns) > MAX_VERTICES or (options.wants_matrix and rows * columns > MAX_MATRIX_ROWS**2):
             require_dense_size(rows if rows == columns and options.wants_matrix else 0)
             raise TooLargeError(f"a {rows:,}×{columns:,} matrix is past the limit for a file")
         if field == "complex" or symmetry == "skew-symmetric":
             raise InputError(f"the matrix is {field} {symmetry}: only real symmetric kernels and graphs are supported")
         places = 2 if layout == "coordinate" else 0
-        if odd := next((row for row in cells if len(row) != places + (field != "pattern")), None):
+        width = places if field == "pattern" else places + 1
+        odd = next((row for row in cells if len(row) != width), None)
+        if odd:
             raise InputError(f"the entry {' '.join(odd)!r} does not fit the banner {banner!r}")
-        declared = (
-            int(size.split()[2]) if places else rows * columns if symmetry == "general" else rows * (rows + 1) // 2
-        )
+        array_entries = rows * columns if symmetry == "general" else rows * (rows + 1) // 2
+        declared = int(size.split()[2]) if places else array_entries
         if declared != len(cells):
             raise InputError(f"the size line {size!r} calls for {declared:,} entries, but the file has {len(cells):,}")
         # scipy lays out each entry's number in the file; its value then comes from the text, unrounded.
@@ -131,9 +133,8 @@ def read_matrix_market(text: str, options: Options) -> Instance:
     keys, counts = np.unique(found.row.astype(np.int64) * columns + found.col, return_counts=True)
     if (counts > 1).any():
         row, column = divmod(int(keys[counts.argmax()]), columns)
-        raise InputError(
-            f"the entry ({row + 1}, {column + 1}) is given twice; a symmetric file lists one triangle only"
-        )
+        entry = f"({row + 1}, {column + 1})"
+        raise InputError(f"the entry {entry} is given twice; a symmetric file lists one triangle only")
     if options.wants_matrix:
         matrix = np.zeros((rows, columns), dtype=object)
         matrix[found.row, found.col] = values

@@ -44,37 +44,35 @@ def _could_be_years(table: Table, cells: list[str]) -> bool:
     return len(steps) == 1 and min(steps) > 0 and (len(cells) > 3 or int(cells[1]) > 1000)
 
 
+def _holds_words(table: Table, column: int) -> bool:
+    """Whether the column has no number, and has words or nothing at all."""
+    cells = table.opening_cells(column)
+    return not any(map(is_number, cells)) and (any(map(table.is_word, cells)) or not any(cells))
+
+
 def _number_columns(table: Table, is_square: bool) -> tuple[list[int], int | None]:
     """The columns of the matrix, and the one that names its rows."""
-    columns, named = table.columns(), None
+    columns = table.columns()
     if table.options.columns:
         return columns, None
-    firsts = [record.cells[0] for record in table.opening]
+    named = None
+    firsts = table.opening_cells(0)
     if columns[:1] == [0] and len(columns) > 1:
         is_labelled = table.name(0).casefold() == "label" and (is_square or len(set(firsts)) == len(firsts))
         repeats_header = is_square and len(columns) > len(firsts) and set(firsts) <= set(table.names[1:])
-        if (
-            0 not in table.numeric
-            or (table.names and ROW_NAMES.fullmatch(table.name(0)))
-            or is_labelled
-            or repeats_header
-        ):
+        has_heading_for_names = table.names and ROW_NAMES.fullmatch(table.name(0))
+        if 0 not in table.numeric or has_heading_for_names or is_labelled or repeats_header:
             named = columns.pop(0)
     if named is not None and not table.names and re.fullmatch(r"[\d.]+:[\d.]+", firsts[0]):
         raise table.error(table.opening[0], "has two numbers in its first cell: separate an id as the other cells are")
-    cells = {c: [cell for record in table.opening for cell in record.cells[c : c + 1]] for c in columns}
-    words = [
-        c
-        for c in columns
-        if not any(map(is_number, cells[c])) and (any(map(table.is_word, cells[c])) or not any(cells[c]))
-    ]
+    words = [column for column in columns if _holds_words(table, column)]
     table.leave_out_columns(([] if named is None else [named]) + words)
     columns = [column for column in columns if column not in words]
     if named is None:  # the rows' names may stand in any column
         first = table.opening[0].cells if table.opening else []
         named = next((c for c in words if c < len(first) and first[c] in map(table.name, columns)), None)
     for column in () if is_square or not table.names else columns:
-        if NO_FEATURE.fullmatch(table.name(column)) or (column == 0 and len(cells[0]) > 2 and is_numbering(cells[0])):
+        if NO_FEATURE.fullmatch(table.name(column)) or (column == 0 and len(firsts) > 2 and is_numbering(firsts)):
             raise InputError(
                 f"the column {brief(table.name(column))} may label the rows and be no feature: --drop leaves it out, "
                 "and --columns names those that are features"
@@ -97,7 +95,8 @@ def read_matrix(table: Table, is_square: bool) -> tuple[Numbers, list[Hashable] 
     """The matrix, and the names of its rows. A square one's columns are put in the order of its rows."""
     _find_header(table, is_square)
     columns, named = _number_columns(table, is_square)
-    if named is None and (loaded := bulk(table, [], columns)):
+    loaded = bulk(table, [], columns) if named is None else None
+    if loaded:
         return loaded[1], None
     rows = table.rows()
     names = [] if named is None else ["".join(record.cells[named : named + 1]) for record in rows]

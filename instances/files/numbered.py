@@ -3,11 +3,10 @@
 The first two have no light reader in Python, and networkx's for Pajek misses every section but the first.
 """
 
-from collections.abc import Hashable, Sequence
-
 import numpy as np
 
 from ..errors import InputError, TooLargeError, brief
+from ..graphs import Labels
 from ..trees import SpanningTrees
 from .edges import trees_from_positions
 from .loading import parsing, text_lines
@@ -24,10 +23,11 @@ def _vertices(count: str) -> range:
     return range(1, int(count) + 1)
 
 
-def _graph(labels: Sequence[Hashable], arcs: list[list[str]], options: Options, **listing: bool) -> SpanningTrees:
+def _graph(labels: Labels, arcs: list[list[str]], options: Options, **listing: bool) -> SpanningTrees:
     """Each arc is two vertex numbers, and perhaps a weight."""
     edges = np.array([arc[:2] for arc in arcs], np.int64).reshape(len(arcs), 2) - 1
-    if (strays := np.flatnonzero(((edges < 0) | (edges >= len(labels))).any(axis=1))).size:
+    strays = np.flatnonzero(((edges < 0) | (edges >= len(labels))).any(axis=1))
+    if strays.size:
         raise InputError(f"the edge {brief(' '.join(arcs[strays[0]]))} must join vertices from 1 to {len(labels):,}")
     is_weighted = any(len(arc) > 2 for arc in arcs)
     options.refuse(["weight"], "this format has at most one weight for an edge")
@@ -64,7 +64,8 @@ def read_dimacs(text: str, options: Options) -> SpanningTrees:
         rows = [row for row in map(str.split, text_lines(text)) if row and row[0][0] not in "cn"]
         (_, _, count, declared), *body = rows
         arcs = [row[1:] if row[0] in ("a", "e") else row for row in body]
-        if odd := next((arc for arc in arcs if len(arc) not in (2, 3)), None):
+        odd = next((arc for arc in arcs if len(arc) not in (2, 3)), None)
+        if odd:
             raise InputError(f"the line {brief(' '.join(odd))} must hold two vertices and at most a weight")
         _require_count(declared, len(arcs), len(arcs) / 2, len(arcs) * 2)  # colouring files count either way
         graph = _graph(_vertices(count), arcs, options, directed=any(row[0] == "a" for row in body), paired=True)
@@ -74,8 +75,10 @@ def read_dimacs(text: str, options: Options) -> SpanningTrees:
 
 
 def read_pajek(text: str, options: Options) -> SpanningTrees:
-    """Sections such as `*Vertices 3`, `*Edges`, `*Arcs` and `*Edgeslist`."""
-    section, numbers, directed = "", range(0), False
+    """The file has sections such as `*Vertices 3`, `*Edges`, `*Arcs` and `*Edgeslist`."""
+    section = ""
+    numbers = range(0)
+    directed = False
     names: dict[int, str] = {}
     arcs: list[list[str]] = []
     with parsing("Pajek"):

@@ -62,9 +62,8 @@ class Options:
 
     def leave_out(self, what: str, items: Sequence[Any]) -> None:
         if len(items):
-            self.account.append(
-                f"left out {what}{'s' * (len(items) > 1)} {brief(list(items), 80)[1:].removesuffix(']')}"
-            )
+            noun = f"{what}s" if len(items) > 1 else what
+            self.account.append(f"left out {noun} {brief(list(items), 80)[1:].removesuffix(']')}")
 
     def tell(self, path: Path, what: str) -> None:
         logging.getLogger("isowalk").info("read %s: %s", path, "; ".join([what, *self.account]))
@@ -80,9 +79,8 @@ class Options:
     def weight_column(self, names: list[Any], numeric: list[Any]) -> Any:
         """Which of the edge attributes holds the weights, or None. `numeric` are those that could."""
         wanted = self.weight or "weight"
-        matches = [name for name in names if name == wanted] or [
-            name for name in names if str(name).strip().casefold() == wanted.casefold()
-        ]
+        matches = [name for name in names if name == wanted]
+        matches = matches or [name for name in names if str(name).strip().casefold() == wanted.casefold()]
         candidates = [name for name in numeric if str(name).casefold() not in NO_WEIGHTS]
         if self.unweighted:
             matches = []

@@ -38,14 +38,16 @@ def _without_remark(line: str, delimiter: str) -> str:
 
 def records(text: str, delimiter: str) -> Iterator[Record]:
     """Every record, the blank and the marked ones too. A space stands for any white space."""
-    first_line, is_marked = 0, False
+    first_line = 0
+    is_marked = False
     taken: list[str] = []  # the lines of the present record
 
     def lines() -> Iterator[str]:
         nonlocal first_line, is_marked
         for number, line in enumerate(chain(text_lines(text), [END]), 1):
             if not first_line:  # else it goes on with a quoted cell
-                first_line, is_marked = number, line.lstrip().startswith(MARKS)
+                first_line = number
+                is_marked = line.lstrip().startswith(MARKS)
                 is_prose = is_marked and (delimiter == " " or line.lstrip()[1:2] == " ")
                 if is_prose and line.count('"') % 2:  # a stray quote must not take the following lines
                     line = line.replace('"', "")

@@ -25,7 +25,7 @@ def _holds_no_data(record: Record) -> bool:
 
 
 class Table:
-    """`names` are the columns' if the table has a header, and `first_line` is where its data begin."""
+    """Delimited text. `names` are the columns' if it has a header, and `first_line` is where its data begin."""
 
     def __init__(
         self,
@@ -37,9 +37,11 @@ class Table:
         is_ragged: bool = False,
     ) -> None:
         """`is_value` tells a cell of data from a word."""
-        self.text, self.options, self._is_value = text, options, is_value
+        self.text = text
+        self.options = options
+        self._is_value = is_value
         self.delimiter = delimiter or DELIMITERS.get(options.delimiter or "") or find_delimiter(text, ending)
-        rows = (record for record in records(text, self.delimiter) if record.cells)
+        rows = (record for record in records(self.text, self.delimiter) if record.cells)
         self.opening = list(islice((row for row in rows if not self._is_comment(row)), OPENING))
         if not self.opening:
             raise InputError("the file holds no data")
@@ -48,7 +50,7 @@ class Table:
         if is_ragged:
             self.width = max(map(len, later))
         columns = [[row[c] for row in later if c < len(row) and not is_missing(row[c])] for c in range(self.width)]
-        self.numeric = [c for c, cells in enumerate(columns) if 2 * sum(map(is_value, cells)) > len(cells)]
+        self.numeric = [c for c, cells in enumerate(columns) if 2 * sum(map(self._is_value, cells)) > len(cells)]
         self.names: list[str] = []
         self.header: Record | None = None
         self.first_line = 1
@@ -99,7 +101,8 @@ class Table:
             if lacks_cells or not self._is_heading(rows[count], rows[count + 1 :]) or is_data(rows[count]):
                 break
             count += 1
-        self.opening, headings = self.opening[count:], self.opening[:count]
+        headings = self.opening[:count]
+        self.opening = self.opening[count:]
         has_header = is_known or (count > 0 and self._fits_as_header(headings[-1].cells))
         if has_header:
             self.opening.insert(0, headings.pop())
@@ -112,26 +115,27 @@ class Table:
             self.take_first_row_as_header()
             if len(self.names) < self.width and is_number(self.names[0]):
                 self.names = []  # the counts of rows and columns name nothing
-            elif len(self.names) == self.width - 1 and self._has_row_names(self.opening):
+            elif len(self.names) == self.width - 1 and self._has_row_names():
                 self.names = ["", *self.names]  # R leaves them unnamed
 
-    def _has_row_names(self, rows: list[Record]) -> bool:
-        firsts = [record.cells[0] for record in rows]
+    def _has_row_names(self) -> bool:
+        firsts = self.opening_cells(0)
         return is_numbering(firsts) or (self.numeric == list(range(1, self.width)) and len(set(firsts)) == len(firsts))
 
     def _fits_as_header(self, cells: list[str]) -> bool:
         if len(cells) == self.width - 1:
-            return len(cells) > 1 and self._has_row_names(self.opening)
+            return len(cells) > 1 and self._has_row_names()
         return len(cells) == self.width or (len(cells) > self.width and self.delimiter != " ")
 
     def take_first_row_as_header(self) -> None:
         self.header, *self.opening = self.opening
-        self.names, self.first_line = self.header.cells, self.header.line + 1
+        self.names = self.header.cells
+        self.first_line = self.header.line + 1
         self.options.account.append(f"header on line {self.header.line}")
 
     @property
     def may_have_numbered_header(self) -> bool:
-        """As pandas names columns that have no names: `0,1,2`."""
+        """Whether the first row could be `0,1,2`, as pandas names columns that have no names."""
         first = self.opening[0].cells if self.opening else []
         is_open = self.options.header is None and not self.header and (self.delimiter != " " or self.has_decimals)
         return is_open and len(self.opening) > 1 and len(first) > 1 and first[0] == "0" and is_numbering(first)
@@ -160,7 +164,9 @@ class Table:
     def _positions(self, columns: Columns) -> list[int]:
         names = [name.casefold() for name in self.names or self.commented_names]
         count = max(self.width, len(names))
-        wanted = columns.split(",") if isinstance(columns, str) else [columns] if isinstance(columns, int) else columns
+        if isinstance(columns, int):
+            columns = [columns]
+        wanted = columns.split(",") if isinstance(columns, str) else columns
         positions = []
         for column in wanted or ():
             name = str(column).strip().casefold()
@@ -182,6 +188,9 @@ class Table:
         kept = [c for c in self._positions(self.options.columns) or present if c not in dropped]
         self.leave_out_columns([c for c in present if c not in kept])
         return kept
+
+    def opening_cells(self, column: int) -> list[str]:
+        return [record.cells[column] for record in self.opening if column < len(record.cells)]
 
     def name(self, column: int) -> str:
         return self.names[column] if column < len(self.names) else ""
