@@ -25,11 +25,49 @@ GUARANTEES = {
 
 
 class Sampler:
-    """Independent draws from an instance.
+    """A compiled sampler: it preprocesses an instance once, and then gives independent draws in batches.
 
-    `method` is "auto" or one that `methods_for(instance)` lists. An up-down walk takes enough steps to come
-    within `tolerance` in total variation, by the calibrated count (`bound="measured"`) or by the slower one
-    with a proof (`bound="proved"`). `rng` seeds the calls of `sample` that bring no `rng` of their own.
+    Parameters
+    ----------
+    instance : Instance
+        The law to draw from.
+    method : str, default "auto"
+        One that `methods_for` lists for the instance. "wilson", "spectral" and "table" are exact, up to the
+        rounding of floats. "up-down" is a walk on the isotropic transformation of Anari, Liu and Vuong (FOCS 2022).
+        "auto" chooses by estimated cost, and never by a clock.
+    tolerance : float, default 1e-6
+        The total variation from the law that a walk may leave.
+    bound : {"measured", "proved"}, default "measured"
+        How a walk on a strongly Rayleigh law, such as trees or a k-DPP, counts its steps. The measured count is
+        calibrated on small cases and has no proof. The proved count (Cryan, Guo and Mousa) is linear in the number
+        of elements. Other log-concave laws, such as a matroid's, always get the proved count.
+    rng : int, numpy.random.Generator or numpy.random.SeedSequence, optional
+        Seeds the calls of `sample` and `walk` that bring no `rng` of their own.
+
+    Attributes
+    ----------
+    instance : Instance
+        As given.
+    tolerance : float
+        As given.
+
+    Warns
+    -----
+    MixingWarning
+        If it walks on a law that is not known to be strongly Rayleigh or log-concave.
+
+    Examples
+    --------
+    The chord of a 4-cycle, element 4, lies in half of the spanning trees.
+
+    >>> import isowalk as iw
+    >>> diamond = iw.SpanningTrees.from_edges([(0, 1), (1, 2), (2, 3), (3, 0), (0, 2)])
+    >>> sampler = iw.Sampler(diamond, "wilson", rng=0)
+    >>> trees = sampler.sample(10_000)
+    >>> trees.shape, sampler.guarantee
+    ((10000, 3), 'exact')
+    >>> print(f"{(trees == 4).any(axis=1).mean():.1f}")
+    0.5
     """
 
     def __init__(
@@ -52,11 +90,12 @@ class Sampler:
 
     @property
     def method(self) -> str:
+        """The name of the method in use. Under "auto" it describes the draws so far, so read it after sampling."""
         return self._method.representative().name
 
     @property
     def guarantee(self) -> str:
-        """One of "exact", "proved", "measured" and "none"."""
+        """What the draws so far rest on: "exact", a "proved" or a "measured" step count, or "none"."""
         return self._method.representative().guarantee
 
     @property
@@ -66,12 +105,16 @@ class Sampler:
 
     @property
     def copies(self) -> Array:
-        """The walk's t_e."""
+        """The number of copies that the walk gives each element. Raises InputError if the method is no walk."""
         return self._walk.copies.copy()
 
     @property
     def overestimates(self) -> Array:
-        """The walk's u_e: the marginals themselves where those are cheap."""
+        """The walk's upper bounds on the marginals, which decide only how fast it mixes.
+
+        They are the marginals themselves where those are cheap. That they are bounds is measured, not proved, on
+        large dense graphs and on densities; on large kernels it is proved but for one sampled norm.
+        """
         return self._walk.overestimates.copy()
 
     @property
@@ -91,6 +134,7 @@ class Sampler:
 
     @property
     def description(self) -> str:
+        """The method, its guarantee and any notes on the instance, in one line."""
         steps = "" if self.steps is None else f", {self.steps:,} steps a draw"
         parts = [f"{self.method}{steps}: {GUARANTEES[self.guarantee].format(tolerance=self.tolerance)}"]
         if self.rounding > min(self.tolerance, 1e-9):
@@ -118,14 +162,34 @@ class Sampler:
         return draw_batch(method, size, new_key(generator(self._rng if rng is None else rng)), workers, progress)
 
     def prepare(self, size: int) -> None:
-        """Settle on the method that suits this many draws in all, and do its preprocessing now."""
+        """Settle on the method that suits a whole job, and do its preprocessing now.
+
+        Parameters
+        ----------
+        size : int
+            How many draws will be made in all.
+        """
         if isinstance(self._method, Cheapest):
             self._method = self._method.for_batch(whole_number("size", size))
 
     def sample(self, size: int = 1, *, rng: Seed = None, workers: int = 1, progress: Progress | None = None) -> Any:
-        """A (size, k) array with a sorted draw in each row, or a list of arrays if the draws vary in size.
+        """Draw independent sets.
 
-        The result does not depend on `workers`, the number of threads. `progress` is told each piece's size.
+        Parameters
+        ----------
+        size : int, default 1
+            The number of draws. One batch holds at most 2³⁰ numbers.
+        rng : int, numpy.random.Generator or numpy.random.SeedSequence, optional
+            The seed or generator for this call; by default the sampler's own.
+        workers : int, default 1
+            The number of threads. The result does not depend on it.
+        progress : callable, optional
+            Called with the number of draws in each piece of the batch, as it is finished.
+
+        Returns
+        -------
+        ndarray or list of ndarray
+            A (size, k) array with a sorted draw in each row, or a list of arrays if the draws vary in size.
         """
         rows = self._draw(self._method, size, rng, workers, progress)
         if self.instance.k is not None:
@@ -144,9 +208,29 @@ class Sampler:
         rng: Seed = None,
         workers: int = 1,
     ) -> Array:
-        """Where `size` independent walks stand after `steps` steps from `start`, to study convergence.
+        """Run independent up-down walks for a chosen number of steps, to study convergence.
 
-        For trees, `structure` overrides the choice between "pointers" and a "link-cut" tree.
+        The sampler's method must be "up-down". No guarantee applies to the result.
+
+        Parameters
+        ----------
+        size : int
+            The number of walks.
+        steps : int
+            The number of steps that each takes.
+        start : iterable of int, optional
+            A set of the support at which they begin; by default the sampler's own start.
+        structure : {"pointers", "link-cut"}, optional
+            For trees, overrides the choice of how a tree is stored.
+        rng : int, numpy.random.Generator or numpy.random.SeedSequence, optional
+            The seed or generator for this call; by default the sampler's own.
+        workers : int, default 1
+            The number of threads. The result does not depend on it.
+
+        Returns
+        -------
+        ndarray, shape (size, k)
+            The sorted set at which each walk ends.
         """
         first = None if start is None else as_subset(start, self.instance.n)
         walk = self._walk if structure is None else self._walk.with_structure(structure)

@@ -64,7 +64,26 @@ class Frozen:
 
 
 class Instance(Frozen):
-    """A distribution on subsets of the elements 0..n-1; all have size k, unless k is None."""
+    """A law on subsets of the elements 0..n-1: the base class of every kind.
+
+    An instance is validated when it is made, cannot change, and compares and hashes by value. Make one with
+    `SpanningTrees`, `KDPP`, `DPP`, `Table`, `Bases`, `Density` or `read`. For a law of your own, use a `Table` or
+    a `Density`: isowalk cannot compute with a direct subclass of this class.
+
+    Attributes
+    ----------
+    n : int
+        The number of elements.
+    k : int or None
+        The size of every draw, or None where it varies.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> triangle = iw.SpanningTrees.from_edges([(0, 1), (1, 2), (0, 2)])
+    >>> isinstance(triangle, iw.Instance), triangle.n, triangle.k
+    (True, 3, 2)
+    """
 
     type_name: ClassVar[str]  # the "type" in its JSON
     is_storable: ClassVar[bool] = True  # `from_json` can rebuild it
@@ -96,9 +115,33 @@ class Instance(Frozen):
         return ()
 
     def element_name(self, element: int) -> str:
+        """Name an element as reports do.
+
+        Parameters
+        ----------
+        element : int
+            Its number.
+
+        Returns
+        -------
+        str
+            Such as "element 3", or "edge ('a', 'b')" in a graph.
+        """
         return f"element {element}"
 
     def set_name(self, elements: Iterable[int]) -> str:
+        """Name a set as reports do.
+
+        Parameters
+        ----------
+        elements : iterable of int
+            The numbers of its elements.
+
+        Returns
+        -------
+        str
+            Such as "{0, 3}". In a graph, each edge is named by its ends.
+        """
         return "{" + ", ".join(map(str, elements)) + "}"
 
     def _identity(self) -> Iterable[bytes]:

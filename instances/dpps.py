@@ -28,7 +28,8 @@ class Determinantal(Instance):
         """How far, in total variation, the law of another fair reading of the kernel's numbers may lie from this one.
 
         Fair readings are the matrix that was rounded, either triangle, and the matrix with its negative
-        eigenvalues or minors set to 0.
+        eigenvalues or minors set to 0. The bound is proved for a given size of rounding. That size is estimated,
+        and beyond 1,000 elements so is the law's sensitivity to it.
         """
         if isinstance(self.kernel, FunctionKernel):
             distance = self.kernel.uncertainty(self.k or 0)
@@ -45,6 +46,7 @@ class Determinantal(Instance):
 
     @property
     def notes(self) -> tuple[str, ...]:
+        """What was done to the kernel's numbers, and how far their rounding leaves the law open."""
         notes = []
         kernel = self.kernel.sample(SAMPLE_SIZES[0]) if isinstance(self.kernel, FunctionKernel) else self.kernel
         if isinstance(kernel, MatrixKernel) and not kernel.is_symmetric:
@@ -52,7 +54,8 @@ class Determinantal(Instance):
         if isinstance(kernel, MatrixKernel) and kernel.replaced_for and kernel.n == self.n:
             notes.append(replacement_note(kernel))
         if self.uncertainty > WORTH_A_NOTE:
-            notes.append(uncertainty_note(self.uncertainty))
+            distance = f"{rounded_up(self.uncertainty)} in total variation"
+            notes.append(f"rounding in the kernel's numbers leaves its law uncertain by up to {distance}")
         return tuple(notes)
 
 
@@ -64,14 +67,26 @@ def replacement_note(kernel: MatrixKernel) -> str:
     )
 
 
-def uncertainty_note(distance: float) -> str:
-    return (
-        f"rounding in the kernel's numbers leaves its law uncertain by up to {rounded_up(distance)} in total variation"
-    )
-
-
 class KDPP(Determinantal):
-    """k-subsets S with probability proportional to det L[S, S], for a positive semidefinite L."""
+    """A k-DPP: the law of k-subsets S with probability proportional to det L[S, S].
+
+    Parameters
+    ----------
+    L : array_like, shape (n, n)
+        Real, symmetric and positive semidefinite, up to rounding. `notes` says if rounding made it necessary to
+        replace it. An entry may be text, such as "0.1" or "1/3", which is read exactly.
+    k : int
+        The size of a draw, at most the rank of L.
+
+    Examples
+    --------
+    The three 2×2 principal minors are 3, 4 and 3.
+
+    >>> import isowalk as iw
+    >>> instance = iw.KDPP([[2, 1, 0], [1, 2, 1], [0, 1, 2]], 2)
+    >>> iw.exact(instance).table()
+    {(0, 1): 3/10, (0, 2): 2/5, (1, 2): 3/10}
+    """
 
     type_name = "kdpp"
     k: int
@@ -82,12 +97,53 @@ class KDPP(Determinantal):
 
     @classmethod
     def from_features(cls, X: Any, k: int) -> "KDPP":
-        """L = X Xᵀ: row i of X belongs to element i."""
+        """Make the k-DPP with L = X Xᵀ, without forming L.
+
+        Parameters
+        ----------
+        X : array_like, shape (n, d)
+            Row i holds the features of element i.
+        k : int
+            The size of a draw, at most the rank of X.
+
+        Returns
+        -------
+        KDPP
+
+        Examples
+        --------
+        >>> import isowalk as iw
+        >>> iw.exact(iw.KDPP.from_features([[1, 0], [0, 1], [1, 2]], 2)).table()
+        {(0, 1): 1/6, (0, 2): 2/3, (1, 2): 1/6}
+        """
         return object.__new__(cls)._build(FeatureKernel(X), k)
 
     @classmethod
     def from_function(cls, kernel: Callable[[Array, Array], Any], points: Any, k: int) -> "KDPP":
-        """L[i, j] is the kernel of points i and j; `kernel(A, B)` returns the block for two arrays of points."""
+        """Make the k-DPP whose L[i, j] is the kernel of points i and j.
+
+        `Sampler` never forms the matrix of more than 64 points.
+
+        Parameters
+        ----------
+        kernel : callable
+            ``kernel(A, B)`` takes two arrays of points and returns their ``len(A)`` × ``len(B)`` block of L.
+        points : array_like
+            Element i is ``points[i]``.
+        k : int
+            The size of a draw, at most the rank of L.
+
+        Returns
+        -------
+        KDPP
+
+        Examples
+        --------
+        >>> import isowalk as iw
+        >>> import numpy as np
+        >>> iw.KDPP.from_function(np.minimum.outer, [1, 2, 3], 2).L.tolist()
+        [[1.0, 1.0, 1.0], [1.0, 2.0, 2.0], [1.0, 2.0, 3.0]]
+        """
         return object.__new__(cls)._build(FunctionKernel(kernel, points), k)
 
     def _build(self, kernel: Kernel, k: int) -> "KDPP":
@@ -108,6 +164,7 @@ class KDPP(Determinantal):
 
     @property
     def L(self) -> Array:
+        """The n×n kernel that the numbers stand for, in read-only floats. Features and functions form it now."""
         return self.kernel.matrix
 
     def _identity(self) -> Iterable[bytes]:
@@ -124,6 +181,7 @@ class KDPP(Determinantal):
     __hash__ = Instance.__hash__
 
     def to_json(self) -> dict[str, Any]:
+        """Return the plain data from which `from_json` rebuilds the instance. A function is stored as its matrix."""
         kernel = self.kernel.formed if isinstance(self.kernel, FunctionKernel) else self.kernel
         name = "features" if isinstance(kernel, FeatureKernel) else "L"
         return {"type": self.type_name, name: kernel.numbers.to_json(), "k": self.k}
@@ -146,7 +204,21 @@ def rank_error(rank: int, k: int) -> InputError:
 
 
 class DPP(Determinantal):
-    """Subsets S of any size with probability proportional to det L[S, S]."""
+    """A determinantal point process: the law of subsets S of any size, in proportion to det L[S, S].
+
+    Parameters
+    ----------
+    L : array_like, shape (n, n)
+        Real, symmetric and positive semidefinite, up to rounding, as for `KDPP`.
+
+    Examples
+    --------
+    The principal minors are 1, 2, 2 and 3, and their sum is det(L + I) = 8.
+
+    >>> import isowalk as iw
+    >>> iw.exact(iw.DPP([[2, 1], [1, 2]])).table()
+    {(): 1/8, (0,): 1/4, (0, 1): 3/8, (1,): 1/4}
+    """
 
     type_name = "dpp"
     k: None
@@ -157,7 +229,23 @@ class DPP(Determinantal):
 
     @classmethod
     def from_marginal_kernel(cls, K: Any) -> "DPP":
-        """The DPP that contains S with probability det K[S, S]; K has eigenvalues from 0 to 1."""
+        """Make the DPP whose draws contain S with probability det K[S, S].
+
+        Parameters
+        ----------
+        K : array_like, shape (n, n)
+            Real and symmetric, with eigenvalues from 0 to 1. Those within rounding of 0 or 1 become exactly that.
+
+        Returns
+        -------
+        DPP
+
+        Examples
+        --------
+        >>> import isowalk as iw
+        >>> iw.exact(iw.DPP.from_marginal_kernel([[0.5, 0.5], [0.5, 0.5]])).table()
+        {(0,): 1/2, (1,): 1/2}
+        """
         return object.__new__(cls)._build(MarginalKernel(K, "K"))
 
     def _build(self, kernel: LikelihoodKernel | MarginalKernel) -> "DPP":
@@ -171,6 +259,7 @@ class DPP(Determinantal):
 
     @cached_property
     def L(self) -> Array:
+        """The kernel L, in read-only floats. There is none if K has the eigenvalue 1, which raises InputError."""
         if isinstance(self.kernel, LikelihoodKernel):
             return self.kernel.matrix
         values = self.kernel.values
@@ -180,6 +269,7 @@ class DPP(Determinantal):
 
     @cached_property
     def K(self) -> Array:
+        """The marginal kernel K = L(L + I)⁻¹, in read-only floats."""
         if isinstance(self.kernel, MarginalKernel):
             return self.kernel.matrix
         if self.kernel.matrix.diagonal().max(initial=0) * double_noise(self.n) < 1e-11:

@@ -9,11 +9,33 @@ MAX_ELEMENTS = 10**6  # of a Table or a Density, whose n is only a number until 
 
 
 class IsowalkError(Exception):
-    """Base of every error that isowalk raises on purpose."""
+    """The base of every error that isowalk raises on purpose.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> try:
+    ...     iw.KDPP([[1]], 2)
+    ... except iw.IsowalkError as error:
+    ...     print(error)
+    k=2 is more than the 1 elements
+    """
 
 
 class InputError(IsowalkError, ValueError):
-    """An argument or a file is not what it must be."""
+    """An argument or a file is not what it must be.
+
+    It is also a `ValueError`. The message gives the value and the rule that it breaks.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> try:
+    ...     iw.SpanningTrees.from_edges([(0, 1)], weights=[-2])
+    ... except iw.InputError as error:
+    ...     print(error)
+    the weight of edge (0, 1) is -2: it must not be negative
+    """
 
 
 class TooRoundedError(InputError):
@@ -21,11 +43,37 @@ class TooRoundedError(InputError):
 
 
 class TooLargeError(IsowalkError, ValueError):
-    """A request is past a stated limit."""
+    """A request is past a stated limit of size, time or memory.
+
+    It is also a `ValueError`. The message gives the size and what to do instead.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> try:
+    ...     iw.Table({(0,): 1}, n=2_000_000)
+    ... except iw.TooLargeError as error:
+    ...     print(error)
+    2,000,000 elements are past the limit of 1,000,000: number them from 0 without gaps
+    """
 
 
 class MixingWarning(UserWarning):
-    """Nothing is known about how fast the walk mixes on this distribution."""
+    """Nothing is known about how fast the up-down walk mixes on this law.
+
+    `Sampler` warns so when it walks on a law that is not known to be strongly Rayleigh or log-concave.
+
+    Examples
+    --------
+    No exchange of one element leads from one of these sets to the other.
+
+    >>> import isowalk as iw
+    >>> import warnings
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     sampler = iw.Sampler(iw.Table({(0, 1): 1, (2, 3): 1}), "up-down")
+    >>> caught[-1].category is iw.MixingWarning, sampler.guarantee
+    (True, 'none')
+    """
 
 
 def brief(value: object, limit: int = 120) -> str:

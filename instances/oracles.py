@@ -23,6 +23,8 @@ def _exponential(x: float) -> Fraction:
 
 
 class OracleInstance(Instance):
+    """A law of k-subsets that is given by a weight oracle, `log_weight`."""
+
     k: int
     start: Subset  # a set in the support
 
@@ -30,11 +32,12 @@ class OracleInstance(Instance):
         raise NotImplementedError
 
     def listed_log_weights(self) -> dict[Subset, float]:
-        """The support, found by asking about every k-subset."""
+        """Return the log-weight of each set of the support, found by asking about every k-subset."""
         subsets = combinations(range(self.n), self.k)
         return {subset: value for subset in subsets if (value := self.log_weight(subset)) > -math.inf}
 
     def listed_weights(self) -> dict[Subset, Fraction]:
+        """Return the weight of each set of the support: the exponential of its log-weight, to 53 bits."""
         logs = self.listed_log_weights()
         largest = max(map(abs, logs.values()))
         if largest > MAX_LOG_WEIGHT:
@@ -65,10 +68,21 @@ class Bases(OracleInstance):
         A prime p for GF(p), or None for the rationals. It may be left out for a matrix of 0 and 1, which is
         then read over GF(2).
 
+    Attributes
+    ----------
+    field : int or None
+        The field that the columns are read over.
+    start : tuple of int
+        One basis.
+
     Examples
     --------
-    >>> Bases([[1, 0, 1, 1], [0, 1, 1, 2]], field=3).k
-    2
+    Over GF(3) any two of these four columns are independent, so there are 6 bases.
+
+    >>> import isowalk as iw
+    >>> instance = iw.Bases([[1, 0, 1, 1], [0, 1, 1, 2]], field=3)
+    >>> instance.k, iw.exact(instance).total
+    (2, 6)
     """
 
     type_name = "bases"
@@ -98,6 +112,7 @@ class Bases(OracleInstance):
 
     @property
     def matrix(self) -> Array:
+        """The matrix as given, in read-only floats."""
         return self.numbers.floats
 
     @cached_property
@@ -114,9 +129,32 @@ class Bases(OracleInstance):
         return fmpq_mat(*shape_and_entries) if self.field is None else nmod_mat(*shape_and_entries, self.field)
 
     def rank(self, elements: Iterable[int]) -> int:
+        """Find the rank of some columns, exactly.
+
+        Parameters
+        ----------
+        elements : iterable of int
+            The numbers of the columns.
+
+        Returns
+        -------
+        int
+        """
         return int(self._vectors(elements).rank())
 
     def log_weight(self, subset: Subset) -> float:
+        """Give the logarithm of a set's weight.
+
+        Parameters
+        ----------
+        subset : tuple of int
+            The numbers of k columns.
+
+        Returns
+        -------
+        float
+            0 for a basis, and otherwise -inf.
+        """
         return 0.0 if self.rank(subset) == self.k else -math.inf
 
     def to_json(self) -> dict[str, Any]:
@@ -136,10 +174,29 @@ class Bases(OracleInstance):
 
 
 class Density(OracleInstance):
-    """k-subsets S with probability proportional to exp(log_weight(S)), where k = len(start).
+    """The law of k-subsets S with probability proportional to exp(log_weight(S)), where k = len(start).
 
-    `log_weight` takes a sorted tuple and returns -inf outside the support; `start` lies inside it.
-    `strongly_rayleigh=True` is the caller's promise, without which no mixing is guaranteed.
+    Parameters
+    ----------
+    log_weight : callable
+        The weight oracle. It takes a sorted tuple of k elements and returns a float, or -inf outside the support.
+    n : int
+        The number of elements, up to 1,000,000.
+    start : iterable of int
+        A set in the support, from which walks begin.
+    strongly_rayleigh : bool, default False
+        Your promise that the law is strongly Rayleigh, which is not checked. It decides only the walk's number of
+        steps; without it no mixing is guaranteed.
+
+    Examples
+    --------
+    The uniform law on the three pairs that hold element 0:
+
+    >>> import isowalk as iw
+    >>> import math
+    >>> instance = iw.Density(lambda S: 0 if 0 in S else -math.inf, n=4, start=[0, 1])
+    >>> iw.exact(instance).marginals
+    (1, 1/3, 1/3, 1/3)
     """
 
     type_name = "density"
@@ -161,6 +218,18 @@ class Density(OracleInstance):
             raise InputError(f"start={start} has log_weight -inf: it must lie in the support")
 
     def log_weight(self, subset: Subset) -> float:
+        """Ask the weight oracle about a set, and check its answer.
+
+        Parameters
+        ----------
+        subset : tuple of int
+            k elements, sorted.
+
+        Returns
+        -------
+        float
+            A finite number, or -inf outside the support.
+        """
         value = self._function(subset)
         try:
             number = float(value)
@@ -184,7 +253,7 @@ class Density(OracleInstance):
     __hash__ = Instance.__hash__
 
     def to_json(self) -> dict[str, Any]:
-        """Only a description: the function cannot be stored."""
+        """Return a description in plain data. The function cannot be stored, so `from_json` refuses it."""
         return {"type": self.type_name, "n": self.n, "start": list(self.start)}
 
     def __repr__(self) -> str:

@@ -39,10 +39,37 @@ def _placed(labels: Labels, edges: Array) -> tuple[Labels, Array]:
 
 
 class SpanningTrees(Instance):
-    """Spanning trees, each with probability proportional to the product of its edges' weights.
+    """The law of a graph's spanning trees, each with probability proportional to the product of its weights.
 
-    `graph` is a networkx Graph or MultiGraph, whose i-th edge is element i, or an adjacency matrix, whose
-    upper triangle is read row by row. `weight` names the edge attribute; None ignores all weights.
+    The elements are the edges. Parallel edges, self-loops and zero weights are allowed, but the edges of positive
+    weight must connect the graph.
+
+    Parameters
+    ----------
+    graph : networkx.Graph, networkx.MultiGraph or array_like
+        An undirected graph, whose i-th edge is element i; or a symmetric adjacency matrix, dense or sparse, whose
+        upper triangle is read row by row.
+    weight : str or None, default "weight"
+        The edge attribute that holds the weights. Under the default name a missing weight counts as 1, as in
+        networkx. None ignores all weights.
+
+    Attributes
+    ----------
+    n : int
+        The number of edges.
+    k : int
+        The number of edges in a tree, one less than the vertices.
+    edges : ndarray, shape (n, 2)
+        The two ends of each edge, as positions in `vertices`.
+
+    Examples
+    --------
+    By Cayley's formula, the complete graph on 5 vertices has 5³ spanning trees.
+
+    >>> import isowalk as iw
+    >>> import networkx as nx
+    >>> iw.exact(iw.SpanningTrees(nx.complete_graph(5))).total
+    125
     """
 
     type_name = "trees"
@@ -71,12 +98,47 @@ class SpanningTrees(Instance):
     def from_edges(
         cls, edges: Any, weights: Any = None, *, vertices: Iterable[Hashable] | None = None
     ) -> "SpanningTrees":
-        """Element i is `edges[i]`, a pair of vertex labels. `vertices` lists the labels, if the edges do not."""
+        """Make the instance from a list of edges.
+
+        Parameters
+        ----------
+        edges : sequence of pairs, or array of shape (n, 2)
+            Element i is ``edges[i]``, a pair of hashable vertex labels.
+        weights : array_like, optional
+            A non-negative number for each edge; by default 1. Text, such as "0.1" or "1/3", is read exactly.
+        vertices : iterable, optional
+            All the labels, in order. By default they are those of the edges.
+
+        Returns
+        -------
+        SpanningTrees
+
+        Examples
+        --------
+        >>> import isowalk as iw
+        >>> triangle = iw.SpanningTrees.from_edges([("a", "b"), ("b", "c"), ("a", "c")], weights=[1, 2, 3])
+        >>> iw.exact(triangle).table()
+        {(0, 1): 2/11, (0, 2): 3/11, (1, 2): 6/11}
+        """
         return object.__new__(cls)._build(*number_vertices(edges, vertices), weights)
 
     @classmethod
     def from_positions(cls, labels: Labels, edges: Array, weights: Any) -> "SpanningTrees":
-        """Element i joins the vertices at the two positions `edges[i]` of `labels`."""
+        """Make the instance from edges whose ends are numbered already, as the file readers do.
+
+        Parameters
+        ----------
+        labels : sequence
+            The label of each vertex.
+        edges : ndarray of int64, shape (n, 2)
+            Element i joins the vertices at the two positions ``edges[i]`` of `labels`. These are not checked.
+        weights : array_like or None
+            As for `from_edges`.
+
+        Returns
+        -------
+        SpanningTrees
+        """
         return object.__new__(cls)._build(*_placed(labels, edges), None, weights)
 
     def _build(self, labels: Labels, edges: Array, insertion_order: Array | None, weights: Any) -> "SpanningTrees":
@@ -107,7 +169,7 @@ class SpanningTrees(Instance):
 
     @cached_property
     def weight_numbers(self) -> Numbers:
-        """Set at once where weights are given."""
+        """The weights, both exact and as floats. They are all 1 unless others were given."""
         return Numbers(np.ones(self.n), "weights")
 
     def _require_connected(self) -> None:
@@ -130,6 +192,7 @@ class SpanningTrees(Instance):
 
     @property
     def weights(self) -> Array:
+        """The weight of each edge, in read-only floats."""
         return self.weight_numbers.floats
 
     @cached_property
@@ -144,6 +207,7 @@ class SpanningTrees(Instance):
 
     @property
     def labelled_edges(self) -> list[tuple[Hashable, Hashable]]:
+        """Each edge as the labels of its two ends."""
         return [(self._labels[u], self._labels[v]) for u, v in self.edges.tolist()]
 
     @cached_property
@@ -160,6 +224,7 @@ class SpanningTrees(Instance):
 
     @cached_property
     def has_parallel_edges(self) -> bool:
+        """Whether any two edges have the same ends."""
         return len(set(self.bundles)) < self.n
 
     @property

@@ -23,7 +23,28 @@ MIN_FLOAT = Rational(1, 2**1074)
 
 @dataclass(frozen=True)
 class Isotropic:
-    """A law after the transformation. The copies are numbered 0..|U|-1, those of element 0 first."""
+    """A law after the isotropic transformation, as `isotropic` returns it.
+
+    U is the set of all copies. They are numbered 0..|U|-1, those of element 0 first.
+
+    Attributes
+    ----------
+    law : ExactLaw
+        The law before the transformation.
+    overestimates : tuple of Rational
+        The bound u_e on the marginal of each element e.
+    copies : tuple of int
+        The number t_e of copies of each element e.
+
+    Examples
+    --------
+    With marginals 3/4 and 1/4, the two elements get ⌈2·3/4⌉ and ⌈2·1/4⌉ copies.
+
+    >>> import isowalk as iw
+    >>> transformed = iw.isotropic(iw.Table({(0,): 3, (1,): 1}))
+    >>> transformed.copies, transformed.owners, transformed.marginals
+    ((2, 1), (0, 0, 1), (3/8, 3/8, 1/4))
+    """
 
     law: ExactLaw
     overestimates: tuple[Rational, ...]
@@ -31,7 +52,7 @@ class Isotropic:
 
     @property
     def size(self) -> int:
-        """|U|."""
+        """The number of copies of all elements together, |U|."""
         return sum(self.copies)
 
     @cached_property
@@ -41,13 +62,26 @@ class Isotropic:
 
     @property
     def marginals(self) -> tuple[Rational, ...]:
-        """Of each copy: p_e/t_e."""
+        """The marginal of each copy, which is its element's marginal p_e divided by t_e."""
         return tuple(self.law.marginals[element] / self.copies[element] for element in self.owners)
 
     def merge(self, copies: Iterable[int]) -> Subset:
+        """Turn a set of copies back into the elements that they stand for.
+
+        Parameters
+        ----------
+        copies : iterable of int
+            The numbers of the copies.
+
+        Returns
+        -------
+        tuple of int
+            The elements, sorted.
+        """
         return tuple(sorted(self.owners[copy] for copy in copies))
 
     def table_size(self) -> int:
+        """Count the sets of copies that have positive probability."""
         return sum(math.prod(self.copies[e] for e in subset) for subset in self.law.integer_weights())
 
     @cached_property
@@ -70,7 +104,32 @@ def copy_counts(overestimates: tuple[Rational, ...]) -> tuple[int, ...]:
 
 
 def isotropic(instance: Instance, overestimates: Any = None) -> Isotropic:
-    """Transform with overestimates u_e ≥ p_e of the marginals, by default the marginals themselves."""
+    """Apply the isotropic transformation of Anari, Liu and Vuong (FOCS 2022), exactly.
+
+    Element e becomes t_e = ⌈n·u_e/K⌉ copies, each with 1/t_e of its weight, where u_e is at least its marginal and
+    K = Σu. It follows that there are fewer than 2n copies, that none has a marginal above K/n, and that merging the
+    copies gives back the law.
+
+    Parameters
+    ----------
+    instance : Instance
+        The law to transform.
+    overestimates : array_like, optional
+        The number u_e for each element; by default the marginals themselves.
+
+    Returns
+    -------
+    Isotropic
+
+    Examples
+    --------
+    In a 4-cycle with a chord, the marginals are 5/8 on the cycle and 1/2 on the chord, so n = 5 and K = 3.
+
+    >>> import isowalk as iw
+    >>> diamond = iw.SpanningTrees.from_edges([(0, 1), (1, 2), (2, 3), (3, 0), (0, 2)])
+    >>> iw.isotropic(diamond).copies
+    (2, 2, 2, 2, 1)
+    """
     law = exact(instance)
     bounds = law.marginals
     if overestimates is not None:

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 from flint import fmpq, fmpz, fmpz_mat
@@ -73,9 +73,7 @@ class Laplacian:
         """Integers a, d, c for each vertex v with d·Z[v, u] = Σ a[x]·Z[x, u] + c·[u = v] for later u."""
         averages = {}
         for vertex, (star, degree) in self._stars.items():
-            common = fmpz(1)
-            for weight in star.values():
-                common = common.lcm(weight.q)
+            common = reduce(fmpz.lcm, [weight.q for weight in star.values()], fmpz(1))
             shares = {u: weight.p * (common // weight.q) for u, weight in star.items()}
             averages[vertex] = shares, (degree * common).p, common * self.determinant
         return averages

@@ -18,7 +18,28 @@ Ratios = tuple[Sequence[Any], Any]  # integer numerators over one denominator
 
 
 class ExactLaw:
-    """Probabilities as sympy Rationals. `notes` says what was done to the input, if anything."""
+    """The law of an instance in rational arithmetic, as `exact` returns it.
+
+    Every probability is a sympy Rational, computed on first use. No float takes part.
+
+    Attributes
+    ----------
+    instance : Instance
+        The instance whose law this is.
+    notes : tuple of str
+        What was done to the input, if anything.
+
+    Examples
+    --------
+    The three trees of this triangle weigh 2, 3 and 6.
+
+    >>> import isowalk as iw
+    >>> law = iw.exact(iw.SpanningTrees.from_edges([(0, 1), (1, 2), (0, 2)], weights=[1, 2, 3]))
+    >>> law.total, law.probability([1, 2]), law.inclusion([0])
+    (11, 6/11, 5/11)
+    >>> law.chain_rule([0, 1])
+    [5/11, 2/5, 1]
+    """
 
     notes: tuple[str, ...] = ()
 
@@ -33,26 +54,39 @@ class ExactLaw:
         raise NotImplementedError
 
     def marginal_ratios(self) -> Ratios:
+        """Return the marginals as integer numerators and their one denominator, not reduced."""
         raise NotImplementedError
 
     def pair_ratios(self, element: int) -> Ratios:
-        """For every element, the probability that a draw holds both it and this one."""
+        """Give, for every element, the probability that a draw holds both it and this one.
+
+        Parameters
+        ----------
+        element : int
+            The element that is in every pair.
+
+        Returns
+        -------
+        numerators : sequence of integers
+            One for each element. That of `element` itself gives its marginal.
+        denominator : integer
+        """
         raise NotImplementedError
 
     def marginal_nanoseconds(self) -> int:
-        """Roughly the processor time that the first call of `marginal_ratios` takes."""
+        """Estimate the processor time that the first call of `marginal_ratios` takes."""
         return 0
 
     def pair_nanoseconds(self) -> int:
-        """Roughly the processor time that one call of `pair_ratios` takes after that."""
+        """Estimate the processor time that one call of `pair_ratios` takes after that."""
         return 0
 
     def table_size(self) -> int:
-        """How many sets `integer_weights` would go through."""
+        """Count the sets that `table` would go through, which may be more than the support."""
         raise NotImplementedError
 
     def integer_weights(self) -> dict[Subset, int]:
-        """The support, with weights proportional to the probabilities."""
+        """Return the support, with whole weights proportional to the probabilities."""
         raise NotImplementedError
 
     @cached_property
@@ -62,22 +96,54 @@ class ExactLaw:
 
     @cached_property
     def marginals(self) -> tuple[Rational, ...]:
+        """For each element, the probability that a draw holds it."""
         numerators, denominator = self.marginal_ratios()
         return tuple(rational(fmpq(numerator, denominator)) for numerator in numerators)
 
     def probability(self, subset: Iterable[int]) -> Rational:
-        """P(draw = subset)."""
+        """Give the probability that a draw is exactly this set.
+
+        Parameters
+        ----------
+        subset : iterable of int
+            Distinct elements, in any order.
+
+        Returns
+        -------
+        Rational
+        """
         inside = as_subset(subset, self.instance.n)
         if self.instance.k not in (None, len(inside)):
             return rational(0)
         return rational(self._chance(inside, tuple(sorted(set(range(self.instance.n)) - set(inside)))))
 
     def inclusion(self, subset: Iterable[int]) -> Rational:
-        """P(draw ⊇ subset)."""
+        """Give the probability that a draw holds all of this set.
+
+        Parameters
+        ----------
+        subset : iterable of int
+            Distinct elements, in any order.
+
+        Returns
+        -------
+        Rational
+        """
         return rational(self._chance(as_subset(subset, self.instance.n), ()))
 
     def table(self) -> dict[Subset, Rational]:
-        """Every set of positive probability, as a sorted tuple."""
+        """List the whole law.
+
+        Returns
+        -------
+        dict
+            The probability of each set of the support, by its sorted tuple.
+
+        Raises
+        ------
+        TooLargeError
+            Past 1,000,000 sets, or fewer if they are long.
+        """
         weights = self.integer_weights()
         total = sum(weights.values())
         probabilities = {weight: rational(fmpq(weight, total)) for weight in set(weights.values())}
@@ -90,7 +156,19 @@ class ExactLaw:
         return self._chance((*inside, element), tuple(sorted(set(range(element)) - set(inside)))) / reached
 
     def chain_rule(self, subset: Iterable[int]) -> list[Rational]:
-        """For each element in turn, the probability of the subset's choice about it, given the earlier ones."""
+        """Factor a set's probability, an element at a time.
+
+        Parameters
+        ----------
+        subset : iterable of int
+            Distinct elements, in any order.
+
+        Returns
+        -------
+        list of Rational
+            For each element in turn, the probability that a draw takes or leaves it as the set does, given that
+            it did so with the earlier ones. The list ends at the first 0.
+        """
         wanted = as_subset(subset, self.instance.n)
         factors = []
         reached = fmpq(1)
@@ -103,7 +181,20 @@ class ExactLaw:
         return list(map(rational, factors))
 
     def sample(self, size: int = 1, *, rng: Seed = None) -> Any:
-        """Draws by the chain rule with exact random integers: a (size, k) array, or a list if sizes vary."""
+        """Draw by the chain rule, with exact random integers. `Sampler` is far quicker.
+
+        Parameters
+        ----------
+        size : int, default 1
+            The number of independent draws.
+        rng : int, numpy.random.Generator or numpy.random.SeedSequence, optional
+            The seed or generator to use.
+
+        Returns
+        -------
+        ndarray or list of ndarray
+            A (size, k) array with a sorted draw in each row, or a list of arrays if the draws vary in size.
+        """
         size = whole_number("size", size)
         rng = generator(rng)
         # Draws that agree so far share their conditional probabilities.

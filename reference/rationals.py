@@ -29,10 +29,7 @@ def as_integers(values: Sequence[Fraction]) -> tuple[list[int], fmpq]:
 
 
 def identity(size: int) -> fmpz_mat:
-    matrix = fmpz_mat(size, size)
-    for i in range(size):
-        matrix[i, i] = 1
-    return matrix
+    return fmpz_mat(size, size) ** 0
 
 
 def submatrix(rows: list[list[Any]], kept_rows: Sequence[int], kept_columns: Sequence[int]) -> fmpz_mat:

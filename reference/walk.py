@@ -55,7 +55,39 @@ def down_up_moves(weights: Mapping[Subset, int]) -> Moves:
 
 
 class UpDownWalk:
-    """The walk on an instance's support, with the given copies or else the isotropic ones."""
+    """The up-down walk on a small instance's support, as an exact transition matrix.
+
+    Element e has t_e copies, and there are |U| in all. From the set S, a step proposes e with probability t_e/|U|.
+    If e is new, it drops f from S + e, perhaps e itself, with probability proportional to t_f·μ(S + e - f), where μ
+    is the instance's law. The walk is reversible for μ whatever the copies, which decide only how fast it mixes.
+
+    Parameters
+    ----------
+    instance : Instance
+        A law whose sets have one size, with at most 2,000 of them in its support.
+    copies : sequence of int, optional
+        The count t_e for each element, positive if it can be drawn; by default those of `isotropic`.
+
+    Attributes
+    ----------
+    law : ExactLaw
+        The target μ.
+    copies : tuple of int
+        The counts in use.
+    states : tuple of tuple of int
+        The sets of the support, sorted.
+
+    Examples
+    --------
+    On two equal elements, a step proposes the other half the time, and then takes it half the time.
+
+    >>> import isowalk as iw
+    >>> walk = iw.UpDownWalk(iw.Table({(0,): 1, (1,): 1}))
+    >>> walk.matrix
+    [[3/4, 1/4], [1/4, 3/4]]
+    >>> walk.distance(3, start=[0])
+    1/16
+    """
 
     def __init__(self, instance: Instance, copies: Sequence[int] | None = None) -> None:
         self.law = exact(instance)
@@ -90,7 +122,18 @@ class UpDownWalk:
         return dict(zip(self.states, map(rational, vector.entries()), strict=True))
 
     def stationary(self) -> dict[Subset, Rational]:
-        """Solved from the matrix alone."""
+        """Solve for the stationary law, from the transition matrix alone.
+
+        Returns
+        -------
+        dict
+            The probability of each state.
+
+        Raises
+        ------
+        InputError
+            If the walk cannot reach every set from every other.
+        """
         count = len(self.states)
         system = self._matrix.transpose() - fmpq_mat(identity(count))
         # One equation follows from the others, so it gives way to Σπ = 1.
@@ -105,6 +148,20 @@ class UpDownWalk:
             ) from None
 
     def law_after(self, steps: int, start: Iterable[int]) -> dict[Subset, Rational]:
+        """Give the law of the walk after some steps.
+
+        Parameters
+        ----------
+        steps : int
+            The number of steps.
+        start : iterable of int
+            The set of the support at which the walk begins.
+
+        Returns
+        -------
+        dict
+            The probability of each state.
+        """
         first = as_subset(start)
         if first not in self.moves:
             raise InputError(f"start={first} has probability 0")
@@ -116,6 +173,19 @@ class UpDownWalk:
         return self._as_law(fmpq_mat(vector) / denominator**steps)
 
     def distance(self, steps: int, start: Iterable[int]) -> Rational:
-        """Total variation (half the L1 distance) from the target after that many steps."""
+        """Give the walk's distance from the target after some steps.
+
+        Parameters
+        ----------
+        steps : int
+            The number of steps.
+        start : iterable of int
+            The set of the support at which the walk begins.
+
+        Returns
+        -------
+        Rational
+            The total variation, which is half the L1 distance.
+        """
         target = self.law.table()
         return sum(abs(p - target[state]) for state, p in self.law_after(steps, start).items()) / 2

@@ -19,6 +19,7 @@ from .nystrom import UnitKernel, landmark_count, nystrom_overestimates
 from .spectral import spectral_costs
 from .spectrum import spectrum
 
+Weighting = tuple[Array, bool, Array]  # the first three arguments of `take_steps`
 AHEAD = 256
 
 
@@ -114,17 +115,9 @@ def take_steps(
 
 @compiled
 def _walk(
-    data: Array,
-    is_features: bool,
-    odds: Array,
-    owners: Array,
-    start: Array,
-    steps: int,
-    out: Array,
-    key: Array,
-    first: int,
-    stop: Array,
+    kernel: Weighting, owners: Array, start: Array, steps: int, out: Array, key: Array, first: int, stop: Array
 ) -> None:
+    data, is_features, odds = kernel
     k = len(start)
     work = np.empty((k + 4, k + 1))
     proposals = np.empty(AHEAD + 8 * k, np.int64)
@@ -197,7 +190,5 @@ class KernelWalk(KernelWalkBase):
         self._prepare(instance, UnitKernel(geometry.block, geometry.log_quality), tolerance, guarantee, exact)
 
     def fill(self, out: Array, key: Array, first: int, stop: Array) -> None:
-        geometry = self._geometry
-        _walk(
-            geometry.data, geometry.is_features, self._odds, self.owners, self.start, self.steps, out, key, first, stop
-        )
+        kernel = self._geometry.data, self._geometry.is_features, self._odds
+        _walk(kernel, self.owners, self.start, self.steps, out, key, first, stop)

@@ -54,7 +54,11 @@ def read(
     comments: str | None = None,
     delimiter: str | None = None,
 ) -> Instance:
-    """Read a graph or a kernel. What was read and left out is logged to the logger "isowalk", at level INFO.
+    """Read a graph, a kernel or a matroid from a file.
+
+    The format is told from the file's opening, or else its ending. A file with two fair readings is refused, and
+    the message names the option that settles it. What was read and left out is logged to the logger "isowalk", at
+    level INFO.
 
     Parameters
     ----------
@@ -89,12 +93,16 @@ def read(
     Returns
     -------
     Instance
+        `SpanningTrees` for a graph, `KDPP` or `DPP` for a kernel, and `Bases` for a matroid.
 
     Examples
     --------
-    >>> import pathlib, isowalk as iw
-    >>> _ = pathlib.Path("roads.csv").write_text("from,to,km\\na,b,2\\nb,c,0.5\\n")
-    >>> iw.read("roads.csv", weight="km")
+    >>> import isowalk as iw
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "roads.csv")
+    ...     _ = path.write_text("from,to,km\\na,b,2\\nb,c,0.5\\n")
+    ...     iw.read(path, weight="km")
     SpanningTrees.from_edges([('a', 'b'), ('b', 'c')], [2, 0.5])
     """
     graph_options = weight, unweighted, reverse_edges, largest_component

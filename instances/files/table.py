@@ -6,10 +6,10 @@ could as well be a row. Whatever is left out is accounted for.
 """
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import islice, takewhile
+from statistics import mode
 
 from ..errors import InputError, brief
 from .cells import PLAIN_INTEGER, is_missing, is_number, is_numbering
@@ -46,9 +46,7 @@ class Table:
         if not self.opening:
             raise InputError("the file holds no data")
         later = [record.cells for record in self.opening[len(self.opening) // 2 :]]
-        self.width = Counter(map(len, reversed(later))).most_common(1)[0][0]
-        if is_ragged:
-            self.width = max(map(len, later))
+        self.width = max(map(len, later)) if is_ragged else mode(map(len, reversed(later)))
         columns = [[row[c] for row in later if c < len(row) and not is_missing(row[c])] for c in range(self.width)]
         self.numeric = [c for c, cells in enumerate(columns) if 2 * sum(map(self._is_value, cells)) > len(cells)]
         self.names: list[str] = []

@@ -10,7 +10,7 @@ import pytest
 from helpers import run
 
 from isowalk.fast import compile_cache
-from isowalk.fast.compiler import compiled
+from isowalk.fast.compiler import compiled, compiled_step
 
 
 def wrapping(x):
@@ -66,6 +66,15 @@ def test_disabling_the_jit_holds_for_the_users_code_alone(monkeypatch):
         assert compilations() == 1
         assert numba.njit(wrapping) is wrapping
     numba.config.reload_config()
+
+
+def test_a_step_is_compiled_without_reference_counts():
+    def allocating(size):
+        return np.zeros(size).sum()
+
+    assert compiled(allocating)(3) == 0
+    with pytest.raises(numba.NumbaError):  # only numba's runtime, which a step goes without, can allocate
+        compiled_step(lambda size: np.zeros(size).sum())(3)
 
 
 def test_numbas_warnings_are_not_errors():

@@ -172,9 +172,9 @@ def test_rounding_does_not_excuse_dependence():
 
 def test_a_reference_that_would_outlast_the_run_is_not_begun(monkeypatch):
     monkeypatch.setattr(np.linalg, "eigh", None)
-    oracle = null_for(iw.DPP(np.eye(800)), sampler_seconds=0.01)
-    assert not oracle.has_sampler
-    assert "no time to build a reference" in oracle.why_no_sampler
+    null = null_for(iw.DPP(np.eye(800)), sampler_seconds=0.01)
+    assert not null.has_sampler
+    assert "no time to build a reference" in null.why_no_sampler
 
 
 def test_the_self_check_goes_on_where_only_the_walk_refuses():
