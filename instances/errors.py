@@ -129,7 +129,7 @@ def one_of(name: str, value: object, choices: tuple[object, ...]) -> None:
 
 
 def as_plain_text(text: str) -> str:
-    """With control characters spelled out, so that a user's label cannot drive a terminal or break XML."""
+    """Spell out control characters, so that a user's label cannot drive a terminal or break XML."""
     return "".join(c if c.isprintable() or c == "\n" else c.encode("unicode_escape").decode() for c in text)
 
 

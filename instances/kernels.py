@@ -88,7 +88,7 @@ class MatrixKernel(Frozen):
         raise NotImplementedError
 
     def _unseen_noise(self) -> float:
-        """For a matrix that stays as it is in doubles: what else rounding may have done to its unit entries."""
+        """What else rounding may have done to the unit entries of a matrix that stays as it is in doubles."""
         given = self.numbers.floats
         is_exact = are_short(given) and self.numbers.are_floats
         precision = precision_of(given)

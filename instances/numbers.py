@@ -173,7 +173,7 @@ class Numbers(Frozen):
 
     @classmethod
     def spelled_later(cls, floats: Array, spell: Callable[[], Array]) -> "Numbers":
-        """From the floats of a large file. `spell` gives their texts, if the exact values are ever needed."""
+        """Take the floats of a large file. `spell` gives their texts, if the exact values are ever needed."""
         numbers = object.__new__(cls)
         numbers._set(floats=floats, precision=float(np.finfo(float).eps), _spell=spell)
         return numbers

@@ -23,7 +23,7 @@ def is_clearly_definite(unit: Array) -> bool:
 
 
 def has_no_negative_eigenvalue(matrix: Any) -> bool:
-    """For a symmetric flint matrix: no root of det(xI + A) is positive just when no coefficient is negative."""
+    """Whether a symmetric flint matrix A is PSD, which holds just when det(xI + A) has no negative coefficient."""
     return all(coefficient >= 0 for coefficient in (-matrix).charpoly().coeffs())
 
 

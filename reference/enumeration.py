@@ -113,7 +113,8 @@ def spanning_trees(edges: list[WeightedEdge]) -> dict[Subset, int]:
     forests: dict[Partition, list[Forest]] = {(): [start]}
     for step, (element, frontier) in enumerate(zip(order, frontiers, strict=True)):
         u, v, weight = edges[element]
-        i, j = map(frontier.index, (u, v))
+        i = frontier.index(u)
+        j = frontier.index(v)
         groups = joined_later.pop()
         staying = [place for place, vertex in enumerate(frontier) if last_use[vertex] > step]
         following: dict[Partition, list[Forest]] = defaultdict(list)

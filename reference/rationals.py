@@ -1,4 +1,4 @@
-"""Between sympy's rationals, which users see, and flint's, which sympy's matrices compute with."""
+"""Conversions between sympy's rationals, which users see, and flint's, which sympy's matrices compute with."""
 
 import math
 from collections.abc import Iterable, Sequence

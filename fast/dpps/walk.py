@@ -70,8 +70,9 @@ def _remove(members: Array, f: int, lower: Array, inverse: Array, column: Array)
         sine = lower[j, j + 1] / length
         for i in range(j, k - 1):
             left = lower[i, j]
-            lower[i, j] = cosine * left + sine * lower[i, j + 1]
-            lower[i, j + 1] = cosine * lower[i, j + 1] - sine * left
+            right = lower[i, j + 1]
+            lower[i, j] = cosine * left + sine * right
+            lower[i, j + 1] = cosine * right - sine * left
     return is_accurate
 
 

@@ -8,7 +8,7 @@ from ..compiler import compiled
 
 @compiled
 def exact_marginals(size: int, ends: Array, weights: Array) -> Array:
-    """By star-mesh elimination, which only adds, then the resistances in reverse order.
+    """Eliminate by star-mesh steps, which only add, and then find the resistances in reverse order.
 
     With shares q = w/d of an eliminated vertex v, R(v, u) = 1/d + Σ q_a R(a, u) - ½ ΣΣ q_a q_b R(a, b).
     The term subtracted is at most the degree of v times the result, so nothing cancels.

@@ -1,4 +1,4 @@
-"""From a file's edges to an instance, whatever the format was."""
+"""A file's edges become an instance here, whatever the format was."""
 
 from typing import Any
 

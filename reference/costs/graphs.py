@@ -50,7 +50,7 @@ class TreeCosts:
         self._estimate(_log_unit(instance))
 
     def confirm(self, unit: fmpq) -> None:
-        """With the weights' true unit, since the sample may have missed one of many digits."""
+        """Estimate again with the weights' true unit, since the sample may have missed one of many digits."""
         log_unit = math.log2(int(unit.p)) - math.log2(int(unit.q))
         if self._log_unit - log_unit > self._weight_bits + 64:
             self._estimate(log_unit)
@@ -68,7 +68,7 @@ class TreeCosts:
         return np.column_stack(np.divmod(keys, self._size)), logs + np.log2(counts)
 
     def _typical_log_weight(self) -> float:
-        """Of an edge in a likely tree, which tends to be the heaviest at one of its ends."""
+        """The log-weight of an edge in a likely tree, which tends to be the heaviest at one of its ends."""
         pairs, logs = self._pairs
         heaviest = np.full(self._size, -np.inf)
         np.maximum.at(heaviest, pairs.ravel(), logs.repeat(2))
