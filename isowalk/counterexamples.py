@@ -66,7 +66,7 @@ def save_counterexamples(
     Examples
     --------
     >>> import isowalk as iw
-    >>> report = iw.verify(lambda instance, rng: [0, 1], iw.Table({(0,): 1, (1,): 1}), draws=100, rng=0)
+    >>> report = iw.verify(lambda instance, rng: [7], iw.Table({(0,): 1, (1,): 1}), draws=100, rng=0)
     >>> (path,) = iw.save_counterexamples(report, "found")
     >>> iw.read(path) == report.findings[0].instance
     True

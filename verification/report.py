@@ -62,7 +62,7 @@ class Finding:
     --------
     >>> import isowalk as iw
     >>> coin = iw.Table({(0,): 1, (1,): 1})
-    >>> (finding,) = iw.verify(lambda instance, rng: [0, 1], coin, draws=100, rng=0).findings
+    >>> (finding,) = iw.verify(lambda instance, rng: [7], coin, draws=100, rng=0).findings
     >>> finding.kind, finding.instance == coin, finding.is_hard
     ('malformed', True, True)
     """
