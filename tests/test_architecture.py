@@ -1,5 +1,6 @@
 import ast
 import importlib.util
+import re
 import tomllib
 
 import networkx as nx
@@ -99,3 +100,28 @@ def test_the_wheel_lists_every_package():
 
 def test_every_public_name_loads():
     assert all(getattr(iw, name) is not None for name in iw.__all__)
+
+
+def files_with(pattern, layers=MAY_IMPORT):
+    """The source files that hold the pattern outside a docstring's examples."""
+    files = (file for layer in layers for file in (ROOT / layer).rglob("*.py"))
+    code = {file: re.sub(r"(?m)^\s*(>>>|\.\.\.) .*", "", file.read_text(encoding="utf-8")) for file in files}
+    return {file.relative_to(ROOT).as_posix() for file, text in code.items() if re.search(pattern, text)}
+
+
+def test_one_file_builds_reports_and_one_divides_alpha():
+    assert files_with(r"\bReport\(") == {"verification/driver/verdict.py"}
+    assert files_with(r"\bAlpha\(") == {"verification/driver/alpha.py", "verification/driver/run.py"}
+
+
+def test_few_files_ask_which_kind_an_instance_is():
+    kind = r"\b(SpanningTrees|KDPP|DPP|Determinantal|Table|Bases|Density|OracleInstance)\b"
+    question = rf"isinstance\([^()]*{kind}|case {kind}|{kind}: |type_name (==|!=|in) "
+    assert files_with(question, MAY_IMPORT.keys() - {"instances"}) == {
+        "fast/choice.py",
+        "isowalk/reports/kinds.py",
+        "reference/dispatch.py",
+        "verification/adapters.py",
+        "verification/dppy_samplers.py",
+        "verification/kinds/__init__.py",
+    }

@@ -34,11 +34,11 @@ def _counted(run: Run, record: Record, assessment: Assessment, covered: Sequence
         return len(covered), max(len(accepted), 1)
     # A member with one outcome says little of a sampler, so it counts only in a family that has no others.
     certain = {*assessment.with_one_outcome, *(each.instance for each in assessment.coverage if each.outcomes == 1)}
-    count = sum(each.instance not in certain for each in covered)
-    if not 0 < len(record.instances) < SMALL_FAMILY:
-        return count, MIN_COVERED
-    varied = len(accepted - certain)
-    return (count, min(MIN_COVERED, varied)) if varied else (len(covered), 1)
+    # Nor may a sampler lower the bar by declining most of a large family.
+    varied = (accepted if len(record.instances) < SMALL_FAMILY else set(record.instances)) - certain
+    if not varied:
+        return len(covered), 1
+    return sum(each.instance in varied for each in covered), min(MIN_COVERED, len(varied))
 
 
 def _notes_on_declined(declined: dict[Instance, str]) -> list[str]:
