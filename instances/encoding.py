@@ -4,15 +4,6 @@ from typing import Any
 
 from .base import KINDS, Instance
 from .errors import InputError, IsowalkError, brief, one_of
-from .tables import Table
-
-
-def _table_from_json(data: dict[str, Any]) -> Table:
-    sets = list(map(tuple, data["sets"]))
-    if len(set(sets)) < len(sets):
-        raise InputError("the table lists a set twice")
-    weights = dict(zip(sets, data.get("weights", [1] * len(sets)), strict=True))
-    return Table(weights, data.get("n"), strongly_rayleigh=data.get("strongly_rayleigh") is True)
 
 
 def from_json(data: Any) -> Instance:
@@ -38,7 +29,7 @@ def from_json(data: Any) -> Instance:
     >>> iw.from_json(instance.to_json()) == instance
     True
     """
-    decoders = {kind.type_name: kind._from_json for kind in KINDS if kind.is_storable} | {"table": _table_from_json}
+    decoders = {kind.type_name: kind._from_json for kind in KINDS if kind.is_storable}
     try:
         one_of("type", data["type"], tuple(decoders))
         return decoders[data["type"]](data)

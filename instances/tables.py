@@ -161,6 +161,14 @@ class Table(Instance):
             "strongly_rayleigh": self.strongly_rayleigh,
         }
 
+    @classmethod
+    def _from_json(cls, data: dict[str, Any]) -> "Table":
+        sets = list(map(tuple, data["sets"]))
+        if len(set(sets)) < len(sets):
+            raise InputError("the table lists a set twice")
+        weights = dict(zip(sets, data.get("weights", [1] * len(sets)), strict=True))
+        return cls(weights, data.get("n"), strongly_rayleigh=data.get("strongly_rayleigh") is True)
+
     def __repr__(self) -> str:
         if len(self.sets) > 40:
             return f"<Table: {len(self.sets):,} sets of {self.n:,} elements>"

@@ -19,7 +19,6 @@ from .origins import Origin, importing_from, replay_line
 from .storage import write_whole
 from .verification.adapters import find_adapter
 from .verification.engine.command import Command
-from .verification.kinds import kind_of
 from .verification.report import Finding, Report
 
 FORMAT = "isowalk-counterexample"
@@ -74,7 +73,7 @@ def save_counterexamples(
     settings = {name: getattr(report, name) for name in ("method", "alpha", "tolerance", "seed")}
     paths: list[Path | None] = []
     for finding in report.findings:
-        if not kind_of(finding.instance).can_be_stored:
+        if not finding.instance.is_storable:
             paths.append(None)
             continue
         data = {"format": FORMAT, "version": VERSION, **finding.to_json(), "sampler": origin or {}, **settings}

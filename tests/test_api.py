@@ -12,24 +12,6 @@ from helpers import ROOT
 api = SimpleNamespace(**runpy.run_path(str(ROOT / "docs" / "make_api.py")))
 NAMES = api.public_names() | api.result_classes()
 
-# Temporary: the names whose docstrings are still to be written.
-UNDOCUMENTED = {
-    "ExactLaw",
-    "Isotropic",
-    "iw.Bases",
-    "iw.DPP",
-    "iw.Density",
-    "iw.Instance",
-    "iw.KDPP",
-    "iw.Sampler",
-    "iw.SpanningTrees",
-    "iw.UpDownWalk",
-    "iw.exact",
-    "iw.from_json",
-    "iw.isotropic",
-    "iw.methods_for",
-}
-
 
 def parameters_of(value):
     """A function's parameters, a dataclass's fields, or the parameters with which users make a class."""
@@ -65,7 +47,7 @@ def test_results_are_found_through_functions_fields_and_properties():
     assert {"ExactLaw", "Isotropic", "Coverage", "Check", "Trace", "Distance", "Falsification", "Link"} <= NAMES.keys()
 
 
-@pytest.mark.parametrize("name", sorted(NAMES.keys() - UNDOCUMENTED))
+@pytest.mark.parametrize("name", sorted(NAMES))
 def test_the_docstring_is_complete(name):
     assert gaps_in(NAMES[name]) == []
 
@@ -82,7 +64,7 @@ def test_gaps_are_noticed():
     assert gaps_in(half_done) == ["second", "Returns", "an example"]
 
 
-@pytest.mark.parametrize("name", sorted(NAMES.keys() - UNDOCUMENTED))
+@pytest.mark.parametrize("name", sorted(NAMES))
 def test_the_examples_run(name):
     """Those of a class's methods as well. Each starts from an empty namespace, so it can be pasted as it is."""
     runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)

@@ -16,6 +16,9 @@ import isowalk as iw
 from isowalk.fast.choice import SAMPLERS
 from isowalk.instances.base import KINDS, kind_of
 from isowalk.reference.dispatch import LAWS
+from isowalk.verification import kinds
+from isowalk.verification.driver.shrinking import complexity, simpler
+from isowalk.verification.statistics.null import MomentNull
 
 FEATURES = np.array([[1, 0, 2], [1, 1, 0], [0, 2, 1], [1, -1, 1], [2, 2, 0]])
 GRAM = FEATURES @ FEATURES.T
@@ -66,7 +69,7 @@ def cases(kind):
 
 
 def test_every_layer_has_just_the_registered_kinds():
-    assert set(KINDS) == set(EXAMPLES) == set(LAWS) == set(SAMPLERS)
+    assert set(KINDS) == set(EXAMPLES) == set(LAWS) == set(SAMPLERS) == set(kinds.KINDS)
     assert len({kind.type_name for kind in KINDS}) == len(KINDS)
 
 
@@ -122,3 +125,38 @@ def test_every_method_follows_the_law(cases):
             sampler = iw.Sampler(instance, method)
             assert_follows(sampler.sample(10_000, rng=0), expected)
             assert method in ("auto", sampler.method)
+
+
+def drawing_from(law):
+    sets = list(law)
+    chances = np.array([float(law[subset]) for subset in sets])
+    return lambda _, rng, size: [sets[place] for place in rng.choice(len(sets), size, p=chances / chances.sum())]
+
+
+def test_the_harness_tells_right_from_wrong(kind, cases):
+    for instance, expected in cases:
+        assert iw.verify(drawing_from(expected), instance, draws=5000, rng=0).verdict == "pass"
+        tilted = {subset: chance * 2 if 0 in subset else chance for subset, chance in expected.items()}
+        report = iw.verify(drawing_from(tilted), instance, draws=20_000, rng=0)
+        assert [finding.kind for finding in report.findings] == ["bias"]
+        iw.write_report(report, "report.html")
+        (path,) = iw.save_counterexamples(report, ".")
+        assert iw.read(path) == instance if kind.is_storable else path is None
+
+
+def test_the_line_protocol_and_shrinking_know_the_kind(kind, cases):
+    for instance, _ in cases if kind.is_storable else ():
+        assert json.loads(json.dumps(kinds.as_kind(instance).described()))
+        minors = simpler(instance)
+        assert minors
+        assert all(type(minor) is kind and complexity(minor) < complexity(instance) for minor in minors)
+
+
+def test_the_support_is_known_beyond_a_table(cases):
+    for instance, expected in cases:
+        if not kinds.as_kind(instance).is_always_listed:
+            null = MomentNull(instance, iw.exact(instance), 1e9)
+            for size in range(1, instance.n + 1) if instance.k is None else [instance.k]:
+                sets = list(combinations(range(instance.n), size))
+                is_possible = null.describe(np.array(sets), np.ones(len(sets), bool)).is_possible
+                assert is_possible.tolist() == [subset in expected for subset in sets]

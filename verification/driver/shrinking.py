@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from ...instances import InputError, Instance
-from ..kinds import kind_of
+from ..kinds import as_kind
 from ..report import Finding
 from .budget import Budget
 
@@ -19,17 +19,17 @@ class Unfinished(Exception):
 
 def complexity(instance: Instance) -> tuple[int, int, float]:
     """The order in which shrinking goes down: elements, then k, then the digits of the numbers."""
-    return instance.n, instance.k or 0, kind_of(instance).digits
+    return instance.n, instance.k or 0, as_kind(instance).digits
 
 
 def simpler(instance: Instance) -> list[Instance]:
     """Minors and plainer numbers, the simplest first."""
     found = []
-    for make in kind_of(instance).simplifications():
+    for make in as_kind(instance).simplifications():
         with suppress(InputError):  # disconnected, or of too low a rank
             found.append(make())
     limit = complexity(instance)
-    smaller = (other for other in found if complexity(other) < limit and (other.n or kind_of(other).may_be_empty))
+    smaller = (other for other in found if complexity(other) < limit and (other.n or as_kind(other).may_be_empty))
     return sorted(dict.fromkeys(smaller), key=complexity)
 
 

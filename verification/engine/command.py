@@ -13,7 +13,7 @@ import numpy as np
 
 from ...instances import InputError
 from ...instances.errors import brief
-from ..kinds import kind_of
+from ..kinds import as_kind
 from .draw_text import parse_draw
 from .draws import Decoder
 from .processes import Process, ProcessSubject, ending_words
@@ -115,7 +115,7 @@ class Command(ProcessSubject):
         process = self._process or self._start(self.arguments, keeps_errors=True)
         seed = int(np.random.SeedSequence(request.entropy).generate_state(1, np.uint64)[0]) >> 11  # exact in a double
         instance = request.instance
-        described = {"type": instance.type_name, "n": instance.n, "k": instance.k} | kind_of(instance).described()
+        described = {"type": instance.type_name, "n": instance.n, "k": instance.k} | as_kind(instance).described()
         message = {"protocol": PROTOCOL, "instance": described, "size": request.size, "seed": seed}
         process.send(json.dumps(message).encode() + b"\n")
         lines = self._lines(process, request)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...instances import Array, Instance
 from ...instances.errors import brief
-from ..kinds import kind_of
+from ..kinds import as_kind
 from ..kinds.edge_keys import EdgeKeys
 from ..kinds.vertex_pairs import Malformed, VertexPairs
 
@@ -67,7 +67,7 @@ class Decoder:
 
     @cached_property
     def pairs(self) -> VertexPairs | None:
-        return kind_of(self._instance).vertex_pairs()
+        return as_kind(self._instance).vertex_pairs()
 
     def _from_pairs(self, draw: list[Any]) -> list[int]:
         if self.pairs is None:

@@ -16,7 +16,7 @@ import numpy as np
 
 from ...instances import InputError, Instance
 from ...instances.errors import brief
-from ..kinds import kind_of
+from ..kinds import as_kind
 from .batches import draw_count, listed_draws
 from .draws import Decoder, Draws, snapshot
 from .global_generators import is_numba_loaded, numba_seeded, own_turn, python_and_numpy_seeded
@@ -290,5 +290,5 @@ class FunctionSubject(Subject):
 
 def own_copy(instance: Instance) -> Instance:
     """Deep, but for a user's function, which may hold anything."""
-    function = kind_of(instance).user_function
+    function = as_kind(instance).user_function
     return copy.deepcopy(instance, {id(function): function})

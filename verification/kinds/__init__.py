@@ -1,6 +1,7 @@
 """What the harness knows of each kind of law. No other file here asks which kind an instance is."""
 
 from ...instances import DPP, KDPP, Bases, Density, Instance, SpanningTrees, Table
+from ...instances.base import kind_of
 from .base import Kind
 from .kernels import DPPKind, KDPPKind
 from .listed import BasesKind, DensityKind, TableKind
@@ -16,5 +17,5 @@ KINDS: dict[type[Instance], type[Kind]] = {
 }
 
 
-def kind_of(instance: Instance) -> Kind:
-    return next(kind for base, kind in KINDS.items() if isinstance(instance, base))(instance)
+def as_kind(instance: Instance) -> Kind:
+    return KINDS[kind_of(instance)](instance)

@@ -41,7 +41,6 @@ class Kind:
 
     is_always_listed = True  # if not, the members under "Beyond a table" are used
     may_be_empty = False  # whether shrinking may go down to no elements
-    can_be_stored = True
 
     def __init__(self, instance: Any) -> None:
         self.instance = instance

@@ -51,7 +51,6 @@ class BasesKind(Kind):
 
 class DensityKind(Kind):
     instance: Density
-    can_be_stored = False
 
     def described(self) -> dict[str, Any]:
         raise InputError("a Density is a Python function, which cannot be sent to another program")

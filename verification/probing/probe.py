@@ -12,7 +12,7 @@ from ..driver.alpha import Alpha
 from ..driver.verdict import LARGE_UNCERTAINTY
 from ..engine.draws import Draws
 from ..engine.subjects import Reply
-from ..kinds import kind_of
+from ..kinds import as_kind
 from ..report import Finding
 from ..statistics.events import NONE, Event, Evidence
 from ..statistics.fault_rate import FaultCount
@@ -87,7 +87,7 @@ class Probe:
             # Draws with keys choose one of two trials, so each has half.
             part = self.alpha.split(2)[0] if draws.by_keys else self.alpha
             self.threshold = part.spend()
-        null = self.null_for(kind_of(self.instance).merged() if self.is_merged else self.instance)
+        null = self.null_for(as_kind(self.instance).merged() if self.is_merged else self.instance)
         if null.uncertainty > LARGE_UNCERTAINTY:
             self._strict = Trial(null, self.tolerance, None, self.entropy, LARGE_UNCERTAINTY)
         return Trial(null, self.tolerance, self.focus, self.entropy)

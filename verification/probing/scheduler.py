@@ -15,7 +15,7 @@ from ..driver.run import Run
 from ..engine.runners import Runner
 from ..engine.subjects import Reply, Request
 from ..engine.timings import OPENING_DRAWS, OPENING_REQUESTS, Timings
-from ..kinds import kind_of
+from ..kinds import as_kind
 from ..report import Finding
 from ..statistics.events import Event
 from ..statistics.null import NullLaw
@@ -84,7 +84,7 @@ class Scheduler:
             if rehearsal:
                 yield rehearsal
                 return
-            largest = min(kind_of(probe.instance).largest_batch, math.inf if self._is_batch else MAX_SINGLE_DRAWS)
+            largest = min(as_kind(probe.instance).largest_batch, math.inf if self._is_batch else MAX_SINGLE_DRAWS)
             while min(goal - taken, left) >= 1:
                 # Batches grow with the draws. A test is read every few percent, so that few draws are wasted.
                 wanted = taken // 8 if probe.is_test and taken < CLOSELY_READ_DRAWS else taken

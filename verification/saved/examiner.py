@@ -21,7 +21,7 @@ from ..driver.drive import drive
 from ..driver.examiner import Assessment, Examiner
 from ..driver.run import Run
 from ..engine.draws import Decoder, snapshot
-from ..kinds import kind_of
+from ..kinds import as_kind
 from ..probing.assessment import assessment_of, shortfall_of
 from ..probing.findings import with_rate
 from ..probing.probe import Probe
@@ -71,7 +71,7 @@ class SavedDrawsExaminer(Examiner):
         """Yields the size of each batch, until the probe has a finding."""
         decoder = Decoder(self._instance)
         draws = _shifted(self._draws, self._instance.n) if is_shifted else self._draws
-        for batch in _batches(draws, kind_of(self._instance).largest_batch):
+        for batch in _batches(draws, as_kind(self._instance).largest_batch):
             probe.add(decoder.decode(batch))
             yield len(batch)
             if probe.finding:

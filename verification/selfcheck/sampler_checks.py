@@ -9,7 +9,7 @@ import numpy as np
 from ...fast import Sampler, methods_for
 from ...instances import InputError
 from ..engine.draws import Decoder
-from ..kinds import kind_of
+from ..kinds import as_kind
 from ..probing.probe import Probe
 from ..statistics.null import ListedNull, NullLaw, as_floats
 from .case import TOLERANCE, Case, Claim, NotApplicable, Violation, applies, require
@@ -46,7 +46,7 @@ def overestimates(case: Case) -> float:
     right = as_floats(case.law.marginal_ratios())
     bounds = case.sampler.overestimates
     if case.sampler.has_marginals:
-        sketched = kind_of(case.instance).sketched_overestimates(bounds)
+        sketched = as_kind(case.instance).sketched_overestimates(bounds)
         if sketched is None:
             raise NotApplicable
         bounds = sketched
@@ -112,7 +112,7 @@ def convergence(case: Case) -> float:
     """The draws are compared with the exact law at step t, so plug-in bias has nowhere to enter."""
     applies(len(case.walk.states) > 1)
     later = (case.sampler.steps or 0) // 12 + 1
-    structures = kind_of(case.instance).walk_structures
+    structures = as_kind(case.instance).walk_structures
     trials = [(2, structures[0]), *((later, structure) for structure in structures)]
     return max(share for steps, structure in trials for share in _convergence_after(case, steps, structure))
 
@@ -133,7 +133,7 @@ def target_fit(case: Case) -> float:
 def other_methods(case: Case) -> float:
     applies(case.null.law is not None)  # or they would be compared with themselves
     automatic = Sampler(case.instance)
-    skipped = ("up-down", automatic.method, *kind_of(case.instance).may_stall)
+    skipped = ("up-down", automatic.method, *as_kind(case.instance).may_stall)
     samplers = [
         automatic,
         *(Sampler(case.instance, name) for name in methods_for(case.instance) if name not in skipped),

@@ -13,7 +13,7 @@ from ...instances import Array, Instance, Subset, TooLargeError
 from ...instances.errors import TooRoundedError
 from ...reference import ExactLaw, exact
 from ...reference.law import Ratios
-from ..kinds import kind_of
+from ..kinds import as_kind
 
 MAX_OUTCOMES = 50_000
 MAX_PAIRS = 60_000
@@ -85,7 +85,7 @@ class NullLaw:
 
     def __init__(self, instance: Instance) -> None:
         self.instance = instance
-        self.kind = kind_of(instance)
+        self.kind = as_kind(instance)
         self.uncertainty = instance.uncertainty  # the total variation that a right sampler may lie from this law
         self._element_codes = np.append(
             np.random.default_rng(0).integers(2**64, size=instance.n, dtype=np.uint64), np.uint64(0)
@@ -249,7 +249,7 @@ class ListedNull(NullLaw):
 
 
 def _exact_null(instance: Instance, nanoseconds: float) -> NullLaw | None:
-    kind = kind_of(instance)
+    kind = as_kind(instance)
     if kind.exact_nanoseconds() > nanoseconds:
         return None
     law = exact(instance)
@@ -262,7 +262,7 @@ def _exact_null(instance: Instance, nanoseconds: float) -> NullLaw | None:
 
 def null_for(instance: Instance, seconds: float = 15.0, sampler_seconds: float = math.inf) -> NullLaw:
     """The most exact that can be had in about this time, by an estimate that reads no clock."""
-    if kind_of(instance).is_always_listed:
+    if as_kind(instance).is_always_listed:
         law = exact(instance)
         return ListedNull(instance, law.integer_weights(), law)
     null = None

@@ -9,7 +9,7 @@ from itertools import combinations
 from typing import Any
 
 from ...instances import InputError, Instance, Table
-from ..kinds import kind_of
+from ..kinds import as_kind
 from .conditionals import concentration
 from .refutation import line_without_real_roots, negative_difference
 from .small_law import complement, core, minor, shape
@@ -127,7 +127,7 @@ def _refutation(law: Table) -> tuple[str, dict[str, Any]] | None:
 def decide(instance: Instance, small_law: Callable[[], Table]) -> Rayleigh:
     """A table's `strongly_rayleigh=True` is a promise and no certificate, so it is not consulted."""
     try:
-        structure = kind_of(instance).determinantal_by()
+        structure = as_kind(instance).determinantal_by()
     except InputError as doubt:
         return Rayleigh("unknown", str(doubt), small_law)
     if structure:

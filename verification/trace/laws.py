@@ -18,7 +18,7 @@ from ...reference import exact
 from ..engine.subjects import FunctionSubject
 from ..engine.timings import DEFAULT_TIMEOUT
 from ..engine.watchdog import Overdue, Watchdog
-from ..kinds import kind_of
+from ..kinds import as_kind
 from .branches import CannotTraceError, blame
 from .calls import Batch, Caller, Draw, Fault, Hang, OutOfTime, is_fault, real_rng
 from .cross_check import CrossCheck
@@ -217,7 +217,7 @@ class Tracing:
     def _batch_sizes(self) -> Iterator[tuple[int, int]]:
         """Each is chosen once the one before has been timed."""
         seconds = self._limits.check_seconds
-        most = kind_of(self._caller.instance).largest_batch
+        most = as_kind(self._caller.instance).largest_batch
         (size, count), *larger = ORDINARY_BATCHES
         yield size, count
         for wanted, count in larger:
@@ -256,7 +256,7 @@ class Tracing:
             self._key_meaning = self._caller.key_meaning(draws)
             if self._key_meaning is None:
                 self._bundles = pairs.graph.bundles
-                self._target = exact_table(kind_of(pairs.graph).merged(), self._caller.deadline)
+                self._target = exact_table(as_kind(pairs.graph).merged(), self._caller.deadline)
         law = self._law(tree, 0)
         if not law.distance.lower or any(draw.as_mask is None for draw in draws):
             return law
