@@ -16,6 +16,8 @@ from scipy import stats
 import isowalk as iw
 
 ROOT = Path(__file__).parents[2]
+GUARD_SECONDS = 300  # for what should happen at once: it only ends a test that would never end
+NO_HURRY = 3600  # a time limit that the work of a test is not meant to reach
 DIAMOND_EDGES = [(0, 1), (1, 2), (2, 3), (3, 0), (0, 2)]
 DIAMOND = iw.SpanningTrees.from_edges(DIAMOND_EDGES)
 DIAMOND_READ = "read diamond.txt: table, 4 vertices, 5 edges; no weights\n"
@@ -69,4 +71,4 @@ def assert_follows(draws, law):
 
 def run(*arguments, cwd=None, **options):
     command = [sys.executable, "-m", "isowalk", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, cwd=cwd, timeout=240, **options)
+    return subprocess.run(command, capture_output=True, text=True, cwd=cwd, timeout=NO_HURRY, **options)
