@@ -1,5 +1,7 @@
+import math
 import os
 import signal
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -19,6 +21,35 @@ def _in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("NUMBA_CACHE_DIR", COMPILED)
+
+
+@pytest.fixture(autouse=True)
+def generous_limits():
+    """In this process the default time caps are out of reach, so a run ends by its draws or branches on any machine.
+
+    A test that starts the command gives it `--draws` instead. `generous_limits.undo()` brings the defaults back.
+    """
+    from isowalk.verification import harness
+    from isowalk.verification.engine import timings
+    from isowalk.verification.trace import laws
+
+    hour = 3600.0
+    tracing = replace(laws.DEFAULT_LIMITS, seconds=hour, max_seconds=hour, check_seconds=math.inf)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(harness, "DEFAULT_SECONDS", hour)
+        patch.setattr(laws, "DEFAULT_LIMITS", tracing)
+        patch.setattr(timings, "SHORTEST_WARM_UP", hour)  # a first call may compile
+        patch.setattr(timings, "LONGEST_WARM_UP", hour)
+        yield patch
+
+
+@pytest.fixture
+def clock(generous_limits, monkeypatch):
+    """The default limits, on a clock that only the test moves."""
+    from clocks import Clock
+
+    generous_limits.undo()
+    return Clock(monkeypatch)
 
 
 @pytest.fixture

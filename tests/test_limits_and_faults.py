@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from helpers import DIAMOND, DIAMOND_READ, run
+from helpers import DIAMOND, DIAMOND_READ, GUARD_SECONDS, NO_HURRY, run
 
 import isowalk as iw
 
@@ -71,7 +71,7 @@ def test_ctrl_c_stops_one_endless_draw():
         time.sleep(0.5)
         process.send_signal(signal.SIGINT)
         try:
-            assert b"KeyboardInterrupt" in process.communicate(timeout=20)[1]
+            assert b"KeyboardInterrupt" in process.communicate(timeout=GUARD_SECONDS)[1]
         finally:
             process.kill()
 
@@ -108,4 +108,5 @@ def test_a_users_own_reference_and_fast_modules(diamond):
     Path("fast.py").write_text(
         "import isowalk as iw\ndef draw(instance, rng, size):\n    return iw.Sampler(instance).sample(size, rng=rng)\n"
     )
-    assert run("verify", "fast:draw", "--instance", diamond, "--draws", 2000, "--seed", 0).returncode == 0
+    result = run("verify", "fast:draw", "--instance", diamond, "--draws", 2000, "--timeout", NO_HURRY, "--seed", 0)
+    assert result.returncode == 0

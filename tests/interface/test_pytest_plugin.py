@@ -43,7 +43,7 @@ def test_a_failure_is_readable_and_its_replay_line_runs(folder, options):
     assert "FAIL: uniform" in result.stdout
     assert "--isowalk-seed=7" in result.stdout
     line = result.stdout.partition("saved: isowalk ")[2].splitlines()[0]
-    replayed = run(*shlex.split(line), cwd=folder)
+    replayed = run(*shlex.split(line), "--draws=3000", cwd=folder)
     assert replayed.returncode == 1, replayed.stderr
     assert "bias" in replayed.stdout
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from helpers import DIAMOND
+from helpers import DIAMOND, GUARD_SECONDS
 
 import isowalk as iw
 
@@ -37,7 +37,7 @@ def test_a_fifo_is_written_and_stays_one(failure):
     reader = threading.Thread(target=lambda: received.append(Path("fifo").read_bytes()), daemon=True)
     reader.start()
     iw.write_report(failure, "fifo", form="xml")
-    reader.join(30)
+    reader.join(GUARD_SECONDS)
     assert b"<failure" in received[0]
     assert Path("fifo").is_fifo()
 

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 
 import psutil
 import pytest
-from helpers import ROOT, run
+from helpers import GUARD_SECONDS, NO_HURRY, ROOT, run
 
 import isowalk as iw
 
@@ -25,6 +25,8 @@ def test_a_failure_its_files_and_its_replay(invoke, diamond):
         f"{EXAMPLES}:random_kruskal",
         "--instance",
         diamond,
+        "--draws",
+        50_000,
         "--seed",
         0,
         "--json",
@@ -65,23 +67,25 @@ def test_a_counterexample_from_elsewhere_runs_nothing():
 )
 def test_native_crashes_and_hangs_are_findings(diamond, body, kind):
     Path("native.py").write_text(f"import os\ndef draw(instance, rng):\n    {body}\n")
-    result = run("verify", "native:draw", "--instance", diamond, "--timeout", 0.5, "--json")
+    timeout = 0.5 if kind == "hang" else NO_HURRY
+    result = run("verify", "native:draw", "--instance", diamond, "--draws", 1000, "--timeout", timeout, "--json")
     assert [finding["kind"] for finding in json.loads(result.stdout)["findings"]] == [kind]
 
 
 def test_ctrl_c_prints_the_report_and_leaves_no_child(diamond):
     Path("slow.py").write_text(
-        "import time\ndef draw(instance, rng):\n    open('started', 'w').close()\n    time.sleep(99)\n"
+        "import time\ndef draw(instance, rng):\n    open('started', 'w').close()\n    time.sleep(600)\n"
     )
     command = [sys.executable, "-m", "isowalk", "verify", "slow:draw", "--instance", diamond, "--json"]
+    command += ["--draws=1000", f"--timeout={NO_HURRY}"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         while not Path("started").exists() and process.poll() is None:
             time.sleep(0.05)
         children = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(signal.SIGINT)
-        assert json.loads(process.communicate(timeout=10)[0])["interrupted"]
+        assert json.loads(process.communicate(timeout=GUARD_SECONDS)[0])["interrupted"]
     assert process.returncode == 3
-    assert all(child.status() == "zombie" for child in psutil.wait_procs(children, timeout=3)[1])
+    assert all(child.status() == "zombie" for child in psutil.wait_procs(children, timeout=GUARD_SECONDS)[1])
 
 
 @pytest.mark.slow

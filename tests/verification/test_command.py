@@ -1,10 +1,12 @@
 import shutil
 import sys
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
-from helpers import DIAMOND, ROOT
+from helpers import DIAMOND, GUARD_SECONDS, ROOT
 
 import isowalk as iw
 from isowalk.verification.engine import timings
@@ -18,6 +20,10 @@ def program(body):
         f"{body}\n"
     )
     return iw.Command([sys.executable, "program.py"])
+
+
+def set_clock(monkeypatch, monotonic):
+    monkeypatch.setattr("isowalk.verification.engine.command.time", SimpleNamespace(monotonic=monotonic))
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
@@ -37,26 +43,29 @@ def test_the_javascript_example_passes_alike_on_one_process_or_two():
         ("print('0 1 2', flush=True); sys.exit('out of luck')", "crash", "out of luck"),
         ("os.kill(os.getpid(), 9)", "crash", "signal 9"),
         (
-            "subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(99)']); os._exit(3)",
+            "subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)']); os._exit(3)",
             "crash",
             "exit status 3",
         ),
-        ("time.sleep(99)", "hang", "flushed"),
+        ("open('hung', 'w'); time.sleep(600)", "hang", "flushed"),
         ("while True: sys.stdout.write('7' * 9999)", "malformed", "bytes"),
-        pytest.param("while True: sys.stderr.write('7' * 9999)", "hang", "777", marks=pytest.mark.slow),
+        pytest.param(
+            "while True: sys.stderr.write('7' * 999_999); open('hung', 'w')", "hang", "777", marks=pytest.mark.slow
+        ),
     ],
 )
 def test_a_misbehaving_program_is_a_finding_and_leaves_nothing_behind(body, kind, words, tmp_path, monkeypatch):
     monkeypatch.setattr(timings, "LONGEST_WARM_UP", 0)
-    report = iw.verify(program(body), DIAMOND, timeout=1 if kind == "hang" else 15, rng=0)
+    set_clock(monkeypatch, lambda: time.monotonic() if Path("hung").exists() else 0.0)
+    report = iw.verify(program(body), DIAMOND, draws=100_000, timeout=1, rng=0)
     assert report.findings[0].kind == kind
     assert words in str(report)
     left = [
         p
         for p in psutil.process_iter(["cwd", "cmdline"])
-        if p.info["cwd"] == str(tmp_path) and {"program.py", "import time; time.sleep(99)"} & set(p.info["cmdline"])
+        if p.info["cwd"] == str(tmp_path) and {"program.py", "import time; time.sleep(600)"} & set(p.info["cmdline"])
     ]
-    assert not psutil.wait_procs(left, timeout=2)[1]
+    assert not psutil.wait_procs(left, timeout=GUARD_SECONDS)[1]
 
 
 def test_a_program_that_is_killed_once_is_asked_again():
@@ -67,8 +76,13 @@ def test_a_program_that_is_killed_once_is_asked_again():
     assert "killed once" in report.notes[0]
 
 
-def test_a_slow_program_is_no_hang():
-    command = program("time.sleep(0.01 * size); print('0\\n' * size, end='', flush=True)")
+def test_a_slow_program_is_no_hang(monkeypatch):
+    ticks = Path("ticks")
+    ticks.touch()
+    set_clock(monkeypatch, lambda: 0.01 * ticks.stat().st_size)
+    # The real sleep only gives isowalk the chance to look at that clock before the lines come.
+    spend = "os.truncate('ticks', os.path.getsize('ticks') + size); time.sleep(0.01 * size); "
+    command = program(spend + "print('0\\n' * size, end='', flush=True)")
     assert not iw.verify(command, EDGE, draws=4 + 2 * 64, timeout=0.3, rng=0).findings
 
 

@@ -3,7 +3,7 @@ import pkgutil
 
 import hypothesis
 import pytest
-from helpers import seeded
+from helpers import NO_HURRY, seeded
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -51,6 +51,9 @@ def test_a_family_inside_given(monkeypatch, tmp_path, family):
     def nested(seed):
         with pytest.raises(iw.VerificationError, match="FAIL"):
             iw.assert_correct(first_elements, family, draws=2000, rng=seed)
-        assert iw.falsify(lambda instance: instance.n <= 3, family, examples=5, rng=seed).verdict == "survived"
+        assert (
+            iw.falsify(lambda instance: instance.n <= 3, family, examples=5, seconds=NO_HURRY, rng=seed).verdict
+            == "survived"
+        )
 
     nested()

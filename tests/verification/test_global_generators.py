@@ -10,7 +10,7 @@ from pathlib import Path
 import numba
 import numpy as np
 import pytest
-from helpers import DIAMOND
+from helpers import DIAMOND, NO_HURRY
 
 import isowalk as iw
 from isowalk.verification.engine import global_generators
@@ -23,7 +23,9 @@ def from_globals(instance, rng):
     return TREES[random.randrange(4) + 4 * np.random.randint(2)]
 
 
-def test_threads_get_the_same_run_as_one_alone():
+def test_threads_get_the_same_run_as_one_alone(monkeypatch):
+    monkeypatch.setattr(global_generators, "STUCK_SECONDS", NO_HURRY)
+
     def run(seed):
         return iw.verify(from_globals, DIAMOND, draws=1000, rng=seed)
 
@@ -88,7 +90,8 @@ def test_a_seed_repeats_numbas_generators_if_the_sampler_loads_it():
         "    import numba\n"
         "    return [numba.njit(lambda: np.random.randint(10**9))() + 3]\n"
         "assert 'numba' not in sys.modules\n"
-        "print(iw.verify(sampler, iw.SpanningTrees.from_edges([(0, 1)]), rng=0).findings[0].message)\n"
+        "edge = iw.SpanningTrees.from_edges([(0, 1)])\n"
+        f"print(iw.verify(sampler, edge, draws=1000, timeout={NO_HURRY}, rng=0).findings[0].message)\n"
     )
     first, second = (subprocess.check_output([sys.executable, "lazy.py"], text=True) for _ in range(2))
     assert first == second

@@ -55,7 +55,7 @@ EXPECTED_KINDS = dict(
 )
 def test_the_zoo_is_caught(name):
     sampler, family = ZOO[name]
-    report = iw.verify(sampler, family(), rng=0, **({"seconds": 25} if "128" in name or "order" in name else {}))
+    report = iw.verify(sampler, family(), rng=0, **({"draws": 1_000_000} if "128" in name or "order" in name else {}))
     assert report.verdict == "fail"
     if name in EXPECTED_KINDS:
         assert report.findings[0].kind == EXPECTED_KINDS[name]

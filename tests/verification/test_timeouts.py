@@ -9,51 +9,21 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import networkx as nx
 import pytest
-from helpers import DIAMOND
+from helpers import DIAMOND, GUARD_SECONDS, NO_HURRY
 from samplers import wilson
 from zoo import right
 
 import isowalk as iw
 from isowalk.verification.engine import timings
-from isowalk.verification.engine.watchdog import Overdue, Watchdog
+from isowalk.verification.engine.watchdog import Watchdog
 from isowalk.verification.probing import examiner, scheduler
 from isowalk.verification.probing.probe import Probe
 
 SMALL_GRAPHS = iw.families.trees(weighted=False, max_elements=5)
-
-
-class Clock:
-    """Time that a sampler can spend without anyone waiting for it."""
-
-    def __init__(self):
-        self.spent = 0.0
-
-    def monotonic(self):
-        return self.spent
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    """A call that passes its limit on this clock is found overdue at once."""
-    clock = Clock()
-    watchdogs = []
-    enter = Watchdog.__enter__
-    monkeypatch.setattr(Watchdog, "__enter__", lambda self: watchdogs.append(self) or enter(self))
-    for name in ("driver.budget", "probing.scheduler", "engine.subjects", "engine.watchdog"):
-        monkeypatch.setattr(f"isowalk.verification.{name}.time", clock)
-
-    def spend(seconds):
-        end = clock.spent + seconds
-        while clock.spent < end:
-            clock.spent = min(clock.spent + 0.25, end)
-            if watchdogs[-1].check():
-                raise Overdue
-
-    clock.spend = spend
-    return clock
 
 
 @pytest.fixture
@@ -194,7 +164,7 @@ def test_a_right_sampler_whose_calls_are_all_set_up_passes_at_the_time_cap(clock
 @pytest.mark.parametrize(
     ("count", "budget", "seconds"), [(1, {"seconds": 10}, 3), (3, {"seconds": 10}, 1), (1, {}, 15), (3, {}, 5.5)]
 )
-def test_references_get_a_share_of_the_seconds(monkeypatch, count, budget, seconds):
+def test_references_get_a_share_of_the_seconds(clock, monkeypatch, count, budget, seconds):
     def null_for(instance, seconds, **rest):
         budgets.append(seconds)
         return build(instance, seconds, **rest)
@@ -211,11 +181,12 @@ def test_references_get_a_share_of_the_seconds(monkeypatch, count, budget, secon
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs poll")
-def test_no_signal_reaches_a_call_within_its_limit():
+def test_no_signal_reaches_a_call_within_its_limit(monkeypatch):
+    monkeypatch.setattr("isowalk.verification.engine.watchdog.NATIVE_GRACE", NO_HURRY)
     libc = ctypes.PyDLL(None)  # its calls hold the interpreter, which is the harder case
     with Watchdog(0.6) as watchdog:
         for _ in range(4):
-            watchdog.started = time.monotonic() + 5  # so that a busy machine cannot make it overdue
+            watchdog.started = time.monotonic() + NO_HURRY  # so that a busy machine cannot make it overdue
             assert libc.poll(None, 0, 200) == 0
 
 
@@ -247,30 +218,42 @@ def swallows(instance, rng):
         return []
 
 
+def overdue_once_entered(clock, sampler):
+    """The limit passes in the sampler and nowhere else. The watchdog then has to end a real call."""
+
+    def call(instance, rng):
+        clock.spent += 1
+        return sampler(instance, rng)
+
+    return call
+
+
 @pytest.mark.parametrize("sampler", [sleeps, spins, swallows])
-def test_a_hang_times_out_in_any_thread(no_warm_up, sampler):
+def test_a_hang_times_out_in_any_thread(clock, no_warm_up, sampler):
+    hangs = overdue_once_entered(clock, sampler)
     with ThreadPoolExecutor(1) as pool:
-        in_thread = pool.submit(iw.verify, sampler, DIAMOND, timeout=0.1, rng=0).result()
-    for report in (in_thread, iw.verify(sampler, DIAMOND, timeout=0.1, rng=0)):
+        in_thread = pool.submit(iw.verify, hangs, DIAMOND, timeout=0.1, rng=0).result()
+    for report in (in_thread, iw.verify(hangs, DIAMOND, timeout=0.1, rng=0)):
         assert kinds(report) == ["hang"]
         assert sampler is swallows or "test_timeouts.py" in report.findings[0].detail
 
 
-def test_a_thread_left_behind_does_not_stall_a_profiled_one(no_warm_up):
+def test_a_thread_left_behind_does_not_stall_a_profiled_one(clock, no_warm_up):
     def profiled():
         sys.setprofile(lambda *_: None)
-        reports.append(iw.verify(sleeps, DIAMOND, timeout=0.1, rng=0))
+        reports.append(iw.verify(overdue_once_entered(clock, sleeps), DIAMOND, timeout=0.1, rng=0))
 
     reports = []
     thread = threading.Thread(target=profiled, daemon=True)
     thread.start()
-    thread.join(60)
+    thread.join(GUARD_SECONDS)
     assert list(map(kinds, reports)) == [["hang"]]
 
 
 @pytest.mark.slow
-def test_a_hang_that_holds_the_interpreter_times_out(no_warm_up):
-    assert kinds(iw.verify(lambda instance, rng: re.match("(a*)*b", "a" * 99), DIAMOND, timeout=0.1, rng=0)) == ["hang"]
+def test_a_hang_that_holds_the_interpreter_times_out(clock, no_warm_up):
+    hangs = overdue_once_entered(clock, lambda instance, rng: re.match("(a*)*b", "a" * 99))
+    assert kinds(iw.verify(hangs, DIAMOND, timeout=0.1, rng=0)) == ["hang"]
 
 
 @pytest.mark.parametrize("isolate", [False, True])
@@ -289,18 +272,33 @@ def test_a_slow_import_is_no_hang(clock, monkeypatch):
     assert iw.verify("heavy.py:right", DIAMOND, draws=1000, rng=0).verdict == "pass"
 
 
+SLOW_IN_A_WORKER = f"""
+import pytest
+from clocks import Clock
+from zoo import right
+from isowalk.verification.engine import watchdog
+
+watchdog.NATIVE_GRACE = {NO_HURRY}  # its timers are real
+clock = Clock(pytest.MonkeyPatch())
+
+def draw(instance, rng, size):
+    clock.spend(0.03 * size)
+    return right(instance, rng, size)
+"""
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_workers_wait_for_a_slow_sampler_and_not_beyond_the_run(monkeypatch, jobs):
-    def slow(instance, rng, size):
-        time.sleep(0.03 * size)
-        return right(instance, rng, size)
-
     def stuck(instance, rng, size):
         return right(instance, rng, size) if size < 100 else sum(range(10**15))
 
-    assert not iw.verify(slow, DIAMOND, draws=200, timeout=0.5, jobs=jobs, isolate=True, rng=0).findings
+    Path("slow.py").write_text(SLOW_IN_A_WORKER)
+    assert not iw.verify("slow.py:draw", DIAMOND, draws=200, timeout=0.5, jobs=jobs, isolate=True, rng=0).findings
     monkeypatch.setattr(scheduler, "LAST_CALL_SECONDS", 0.1)
+    # The seconds run only in a call, so the run gets as far as the call that never returns.
+    monkeypatch.setattr("isowalk.verification.driver.run.START_SECONDS", NO_HURRY)
+    monkeypatch.setattr("isowalk.verification.driver.budget.time", SimpleNamespace(monotonic=lambda: 0.0))
     report = iw.verify(stuck, DIAMOND, seconds=6, jobs=jobs, isolate=True, rng=0)
     assert report.verdict == "inconclusive"
     assert "unanswered" in report.notes[0]

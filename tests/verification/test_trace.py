@@ -17,7 +17,7 @@ import networkx as nx
 import numba
 import numpy as np
 import pytest
-from helpers import DIAMOND, ROOT, TRIANGLE_EDGES, assert_follows, brute_weights, normalised, run
+from helpers import DIAMOND, NO_HURRY, ROOT, TRIANGLE_EDGES, assert_follows, brute_weights, normalised, run
 from samplers import random_kruskal, wilson
 from sympy import Rational
 from zoo import kruskal
@@ -63,7 +63,6 @@ def test_networkx(instance):
         lambda instance, rng: nx.random_spanning_tree(instance.graph, "weight", seed=rng),
         instance,
         "random",
-        seconds=120,
     )
     assert result.distance.upper < 1e-12
 
@@ -268,10 +267,23 @@ def test_a_family_with_shrinking_and_the_same_reports():
 
 @pytest.mark.slow
 def test_the_command_and_its_replay(diamond):
-    result = run("verify", f"{ROOT}/examples/samplers.py:random_kruskal", "--trace", "--instance", diamond, "--json")
+    result = run(
+        "verify",
+        f"{ROOT}/examples/samplers.py:random_kruskal",
+        "--trace",
+        "--instance",
+        diamond,
+        "--draws=1000",
+        "--json",
+    )
     (finding,) = json.loads(result.stdout)["findings"]
-    assert "exactly 1/30" in run("replay", finding["counterexample"]).stdout
-    assert "cannot trace" in run("verify", "dppy-ust-wilson", "--trace", "--instance", diamond).stderr
+    assert "exactly 1/30" in run("replay", finding["counterexample"], "--draws=1000").stdout
+    assert (
+        "cannot trace"
+        in run(
+            "verify", "dppy-ust-wilson", "--trace", "--instance", diamond, "--draws=1000", f"--timeout={NO_HURRY}"
+        ).stderr
+    )
 
 
 def traced(sampler, target=COIN, **options):
@@ -364,13 +376,19 @@ def test_a_tolerance_covers_batches_and_so_does_the_bound():
     assert report.distance_bound == pytest.approx(1 / 64)
 
 
+@pytest.fixture
+def fake_sleep(clock, monkeypatch):
+    """In this file `time.sleep` is all that takes any time."""
+    monkeypatch.setitem(globals(), "time", clock)
+
+
 def sleeps_rarely(_, rng):
     if rng.random() < 1e-9:
         time.sleep(1000)
     return [rng.integers(2)]
 
 
-def test_a_call_that_outlasts_the_timeout_is_a_hang(monkeypatch):
+def test_a_call_that_outlasts_the_timeout_is_a_hang(fake_sleep, monkeypatch):
     (finding,) = traced(sleeps_rarely, timeout=0.3).findings
     assert finding.kind == "hang"
     assert "time.sleep(1000)" in finding.detail
@@ -378,7 +396,7 @@ def test_a_call_that_outlasts_the_timeout_is_a_hang(monkeypatch):
     assert traced(lambda _, rng: time.sleep(1000), timeout=0.1).findings[0].kind == "hang"
 
 
-def test_a_slow_first_call_and_a_loop_on_lazy_numbers_are_no_hang():
+def test_a_slow_first_call_and_a_loop_on_lazy_numbers_are_no_hang(fake_sleep):
     naps = [0.6]
 
     def compiling(_, rng):
@@ -396,7 +414,7 @@ def test_a_slow_first_call_and_a_loop_on_lazy_numbers_are_no_hang():
         traced(looping, timeout=0.3)
 
 
-def test_tracing_works_in_a_thread():
+def test_tracing_works_in_a_thread(fake_sleep):
     compiled_rarity()
     with ThreadPoolExecutor(1) as pool:
         assert pool.submit(traced, sleeps_rarely, timeout=0.3).result().findings[0].kind == "hang"
@@ -405,7 +423,7 @@ def test_tracing_works_in_a_thread():
                 pool.submit(traced, lambda _, rng, roll=roll: [int(roll(rng))]).result()
 
 
-def test_the_end_of_the_time_cuts_a_call_short_and_blames_nobody():
+def test_the_end_of_the_time_cuts_a_call_short_and_blames_nobody(fake_sleep):
     assert traced(sleeps_rarely, seconds=0.1, timeout=10_000).verdict == "inconclusive"
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from helpers import DIAMOND, DIAMOND_READ
+from helpers import DIAMOND, DIAMOND_READ, GUARD_SECONDS, NO_HURRY
 
 import isowalk as iw
 from isowalk.verification.engine import crashes
@@ -51,7 +51,7 @@ def is_first_time(mark):
 
 
 def wait_for(path):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + GUARD_SECONDS
     while not Path(path).exists():
         assert time.monotonic() < deadline
         time.sleep(0.02)
@@ -64,7 +64,7 @@ def assert_gone(processes):
         except psutil.Error:
             return False
 
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + GUARD_SECONDS
     while any(map(is_alive, processes)):
         assert time.monotonic() < deadline
         time.sleep(0.02)
@@ -140,7 +140,7 @@ def test_isolation_in_a_daemonic_process():
     verdicts = context.Queue()
     child = context.Process(target=verify_isolated, args=[verdicts], daemon=True)
     child.start()
-    assert verdicts.get(timeout=60) == "pass"
+    assert verdicts.get(timeout=GUARD_SECONDS) == "pass"
     child.join()
 
 
@@ -155,6 +155,8 @@ def command_line(diamond, *options):
         "sampler.py:draw",
         "--instance",
         diamond,
+        "--draws=1000",
+        f"--timeout={NO_HURRY}",
         *options,
     ]
 
@@ -164,8 +166,8 @@ def test_the_command_ends_with_a_bare_path_and_warns_of_nothing(diamond):
         "import isowalk as iw\ndef draw(instance, rng, size):\n    return iw.exact(instance).sample(size, rng=rng)\n"
     )
     environment = os.environ | {"PATH": "", "PYTHONWARNINGS": "error"}
-    arguments = command_line(diamond, "--draws", "1000", "--seed", "0")
-    result = subprocess.run(arguments, env=environment, capture_output=True, text=True, timeout=120)
+    arguments = command_line(diamond, "--seed", "0")
+    result = subprocess.run(arguments, env=environment, capture_output=True, text=True, timeout=GUARD_SECONDS)
     assert (result.returncode, result.stderr) == (0, DIAMOND_READ)
 
 
@@ -192,7 +194,7 @@ def test_no_process_is_left_however_the_command_ends(diamond, signals):
         for number in signals:
             process.send_signal(number)
             time.sleep(0.005)
-        output, _ = process.communicate(timeout=60)
+        output, _ = process.communicate(timeout=GUARD_SECONDS)
     assert len(children) >= 2
     assert_gone(children)
     if signals == [signal.SIGHUP]:

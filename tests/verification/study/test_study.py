@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 import pytest
 import sympy
-from helpers import seeded
+from helpers import NO_HURRY, seeded
 from hypothesis import given
 from scipy.stats import entropy
 from typer.testing import CliRunner
@@ -203,9 +203,13 @@ def test_degenerate_cases_report_and_plot(name):
     assert len(findings.plot().axes) == 4
 
 
+def falsify(claim, family, **options):
+    return iw.falsify(claim, family, seconds=NO_HURRY, **options)
+
+
 @pytest.mark.parametrize("claim", ["slides-bound", "slides-step-2", "every-link"])
 def test_the_talks_claims_as_written_are_refuted_unaided(claim):
-    result = iw.falsify(claim, iw.families.tables(8), rng=0)
+    result = falsify(claim, iw.families.tables(8), rng=0)
     assert result.verdict == "refuted"
     assert result.instance.n <= (8 if claim == "every-link" else 6)
 
@@ -213,17 +217,17 @@ def test_the_talks_claims_as_written_are_refuted_unaided(claim):
 @pytest.mark.parametrize("family", [iw.families.tables(6), iw.families.matroids(6, weighted=True)])
 @pytest.mark.parametrize("claim", ["entropic-independence", "corrected-bound"])
 def test_the_claims_that_hold_survive(claim, family):
-    assert iw.falsify(claim, family, examples=60, rng=0).verdict == "survived"
+    assert falsify(claim, family, examples=60, rng=0).verdict == "survived"
 
 
 def test_a_users_inequality_is_broken_and_shrunk_or_approached():
-    broken = iw.falsify(lambda instance: (10, iw.exact(instance).total), iw.families.trees(weighted=False), rng=0)
+    broken = falsify(lambda instance: (10, iw.exact(instance).total), iw.families.trees(weighted=False), rng=0)
     assert (broken.verdict, broken.instance.n) == ("refuted", 6)
-    closest = iw.falsify(
+    closest = falsify(
         lambda instance: 16 - iw.exact(instance).total, iw.families.trees(weighted=False, max_elements=6), rng=0
     )
     assert (closest.verdict, closest.margin) == ("survived", 0)
-    assert iw.falsify("negative-correlation", iw.families.matroids(), rng=0).instance.n == 8
+    assert falsify("negative-correlation", iw.families.matroids(), rng=0).instance.n == 8
 
 
 def test_the_self_check_notices_a_bound_that_is_too_bold(monkeypatch):
@@ -241,4 +245,4 @@ def test_the_commands():
     assert data["entropy_constant"]["lower"] <= data["entropy_constant"]["upper"]
     assert data["transformed"]["n"] == 9
     assert run("study", "nonsense").exit_code == 2
-    assert run("falsify", "slides-step-2").exit_code == 1
+    assert run("falsify", "slides-step-2", f"--seconds={NO_HURRY}").exit_code == 1
