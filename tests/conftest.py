@@ -49,7 +49,10 @@ def clock(generous_limits, monkeypatch):
     from clocks import Clock
 
     generous_limits.undo()
-    return Clock(monkeypatch)
+    clock = Clock(monkeypatch)
+    yield clock
+    # A thread that sleeps on with an exception pending can stall a later test's tracing; see `_set_exception`.
+    clock.sleepers_may_go.set()
 
 
 @pytest.fixture

@@ -21,6 +21,7 @@ class Clock:
 
     def __init__(self, monkeypatch):
         self.spent = 0.0
+        self.sleepers_may_go = threading.Event()
         self._watchdogs = []
         enter = Watchdog.__enter__
         monkeypatch.setattr(Watchdog, "__enter__", lambda watchdog: self._watchdogs.append(watchdog) or enter(watchdog))
@@ -46,5 +47,5 @@ class Clock:
             pass
         else:
             return
-        threading.Event().wait(600)
+        self.sleepers_may_go.wait(600)
         raise AssertionError("nothing ended an overdue call")

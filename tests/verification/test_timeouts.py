@@ -199,11 +199,11 @@ def test_someone_elses_alarm_is_put_back():
     assert signal.signal(signal.SIGALRM, previous) is print
 
 
-def sleeps(instance, rng):
-    threading.Event().wait(600)
+def sleeps(clock):
+    clock.sleepers_may_go.wait(600)
 
 
-def spins(instance, rng):
+def spins(clock):
     while True:
         try:
             time.sleep(0.01)
@@ -211,19 +211,19 @@ def spins(instance, rng):
             continue
 
 
-def swallows(instance, rng):
+def swallows(clock):
     try:
-        spins(instance, rng)
+        spins(clock)
     except BaseException:
         return []
 
 
-def overdue_once_entered(clock, sampler):
+def overdue_once_entered(clock, hang):
     """The limit passes in the sampler and nowhere else. The watchdog then has to end a real call."""
 
     def call(instance, rng):
         clock.spent += 1
-        return sampler(instance, rng)
+        return hang(clock)
 
     return call
 
@@ -252,7 +252,7 @@ def test_a_thread_left_behind_does_not_stall_a_profiled_one(clock, no_warm_up):
 
 @pytest.mark.slow
 def test_a_hang_that_holds_the_interpreter_times_out(clock, no_warm_up):
-    hangs = overdue_once_entered(clock, lambda instance, rng: re.match("(a*)*b", "a" * 99))
+    hangs = overdue_once_entered(clock, lambda clock: re.match("(a*)*b", "a" * 99))
     assert kinds(iw.verify(hangs, DIAMOND, timeout=0.1, rng=0)) == ["hang"]
 
 

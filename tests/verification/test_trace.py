@@ -414,10 +414,11 @@ def test_a_slow_first_call_and_a_loop_on_lazy_numbers_are_no_hang(fake_sleep):
         traced(looping, timeout=0.3)
 
 
-def test_tracing_works_in_a_thread(fake_sleep):
+def test_tracing_works_in_a_thread(clock, fake_sleep):
     compiled_rarity()
     with ThreadPoolExecutor(1) as pool:
         assert pool.submit(traced, sleeps_rarely, timeout=0.3).result().findings[0].kind == "hang"
+        clock.sleepers_may_go.set()
         for roll in (rarely_differing_fallback, SLIPPERY["numba's generator"]):
             with pytest.raises(iw.CannotTraceError, match=r"test_trace\.py"):
                 pool.submit(traced, lambda _, rng, roll=roll: [int(roll(rng))]).result()
