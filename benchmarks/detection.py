@@ -3,8 +3,10 @@
 import argparse
 from statistics import median
 
+import held_out  # noqa: F401  (it adds to the zoo)
+from at_size import stop_at_the_finding
 from timing import print_table
-from zoo import ZOO
+from zoo import AT_SIZE, ZOO
 
 import isowalk as iw
 
@@ -20,7 +22,8 @@ PUBLISHED = {
 
 
 def row(name, sampler, family, kind, seeds):
-    reports = [iw.verify(sampler, family(), rng=seed) for seed in range(seeds)]
+    progress = stop_at_the_finding if name in AT_SIZE else None
+    reports = [iw.verify(sampler, family(), rng=seed, progress=progress) for seed in range(seeds)]
     wanted = [[f for f in report.findings if kind in (None, f.kind)] for report in reports]
     found = [findings[0] for findings in wanted if findings]
     sizes = sorted({finding.instance.n for finding in found})
@@ -38,11 +41,12 @@ def row(name, sampler, family, kind, seeds):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("which", choices=["zoo", "published"])
+    parser.add_argument("which", choices=["zoo", "at-size", "published"])
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--only", default="", help="a part of the names to run")
     options = parser.parse_args()
     cases = PUBLISHED if options.which == "published" else {name: (*entry, None) for name, entry in ZOO.items()}
+    cases = {name: case for name, case in cases.items() if (name in AT_SIZE) == (options.which == "at-size")}
     header = [
         "Sampler",
         "Failed",

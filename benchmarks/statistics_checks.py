@@ -2,14 +2,18 @@
 
 import argparse
 import math
+import re
+from functools import cache
 
 import networkx as nx
 import numpy as np
+from at_size import rbf
 from scipy import optimize, stats
 from timing import best_seconds, print_table
 from zoo import fast, reweighted, right, shifted, table
 
 import isowalk as iw
+from isowalk.verification.probing import scheduler
 
 ALPHA = 1e-6
 
@@ -59,6 +63,7 @@ def power(runs):
 
 
 def calibration(runs, only):
+    scheduler.null_for = cache(scheduler.null_for)  # the exact references are the same in every run
     k5, grid = iw.SpanningTrees(nx.complete_graph(5)), iw.SpanningTrees(nx.grid_2d_graph(4, 4))
     dpp = iw.DPP(np.eye(4) * 2 + np.eye(4, k=1) + np.eye(4, k=-1))
 
@@ -67,30 +72,42 @@ def calibration(runs, only):
             instance, rng, size, shifted(table(instance)[1], table(instance)[0][:, 0], distance)
         )
 
+    # The weight that raises the first edge's marginal by 0.03, by the odds.
+    marginal = float(iw.exact(grid).marginals[0])
+    factor = (marginal + 0.03) / (0.97 - marginal) * (1 - marginal) / marginal
+    tilted = iw.SpanningTrees.from_edges(grid.edges, [factor] + [1] * (grid.n - 1))
+
+    def heavier(_, rng, size):
+        return fast(tilted).sample(size, rng=rng)
+
     def compiled(instance, rng, size):
         return fast(instance).sample(size, rng=rng)
 
     for name, sampler, target, draws, tolerance, truth, is_right in [
         ("K5", right, k5, 20_000, 0, 0, True),
         ("a DPP of 4", right, dpp, 20_000, 0, 0, True),
-        ("4×4 grid, not listed", compiled, grid, 3000, 0, 0, True),
-        ("a family of graphs", right, iw.families.trees(max_elements=4, weighted=False), 8000, 0, 0, True),
+        ("4×4 grid, not listed", compiled, grid, 6000, 0, 0, True),
+        ("12×12 grid, 100 draws", compiled, iw.SpanningTrees(nx.grid_2d_graph(12, 12)), 100, 0, 0, True),
+        ("RBF kernel, n = 300, k = 10, 300 draws", compiled, rbf(300, 10, 0.045), 300, 0, 0, True),
+        ("a family of graphs", right, iw.families.trees(max_elements=4, weighted=False), 12_000, 0, 0, True),
+        ("one edge of the 4×4 grid off by 0.03", heavier, grid, 1000, 0, 0.03, False),
         ("a DPP at TV 0.05, tolerance 0.05", off_by(0.05), dpp, 20_000, 0.05, 0.05, True),
         ("a DPP at TV 0.03, tolerance 0", off_by(0.03), dpp, 1500, 0, 0.03, False),
     ]:
-        if only not in name:
+        if not re.search(only, name):
             continue
         reports = [
             iw.verify(sampler, target, alpha=0.05, draws=draws, tolerance=tolerance, rng=seed) for seed in range(runs)
         ]
         bounded = [report for report in reports if report.coverage]
-        covering = sum(min(report.event_bound, report.distance_bound or 1) >= truth for report in bounded)
+        covering = sum(min(report.event_bound, report.coverage[0].within) >= truth for report in bounded)
         alarms = sum(report.verdict == "fail" for report in reports)
         yield (
             name,
             runs,
             alarms if is_right else "(a real fault)",
             f"{covering} of {len(bounded)}" if truth else "(distance 0)",
+            sum(report.verdict == "inconclusive" for report in reports) if is_right and draws > 1000 else "",
         )
 
 
@@ -124,7 +141,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("which", choices=["power", "calibration", "cost"])
     parser.add_argument("--runs", type=int)
-    parser.add_argument("--only", default="", help="a part of the calibration rows' names")
+    parser.add_argument("--only", default="", help="a pattern for the calibration rows' names")
     options = parser.parse_args()
     if options.which == "power":
         header = [
@@ -138,7 +155,7 @@ if __name__ == "__main__":
         print_table(header, power(options.runs or 100))
     elif options.which == "calibration":
         print_table(
-            ["Sampler on", "Runs", "False alarms at α = 0.05", "Bounds that cover"],
+            ["Sampler on", "Runs", "False alarms at α = 0.05", "Bounds that cover", "Inconclusive"],
             calibration(options.runs or 1000, options.only),
         )
     else:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .studies import study as study
     from .verification import adapters as adapters
     from .verification import families as families
+    from .verification.distance import distance as distance
     from .verification.engine.command import Command as Command
     from .verification.harness import verify as verify
     from .verification.report import Finding as Finding
@@ -38,6 +39,7 @@ _NAMES = {
     "fast": "Sampler methods_for",
     "verification.selfcheck": "self_check",
     "verification.harness": "verify",
+    "verification.distance": "distance",
     "verification.saved.examiner": "verify_samples",
     "verification.report": "Finding Report VerificationError",
     "verification.engine.command": "Command",

@@ -17,7 +17,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
-def _in_scratch_folder(tmp_path, monkeypatch):
+def _in_scratch_folder(generous_limits, tmp_path, monkeypatch):
+    # `generous_limits` comes first, so that it is undone last: else a test's own patch would put its values back.
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("NUMBA_CACHE_DIR", COMPILED)
@@ -31,6 +32,7 @@ def generous_limits():
     """
     from isowalk.verification import harness
     from isowalk.verification.engine import timings
+    from isowalk.verification.probing import climb
     from isowalk.verification.trace import laws
 
     hour = 3600.0
@@ -40,6 +42,8 @@ def generous_limits():
         patch.setattr(laws, "DEFAULT_LIMITS", tracing)
         patch.setattr(timings, "SHORTEST_WARM_UP", hour)  # a first call may compile
         patch.setattr(timings, "LONGEST_WARM_UP", hour)
+        for limit in ("UNCAPPED_SECONDS", "MAX_CALL_SECONDS", "MAX_FIRST_CALL_SECONDS"):
+            patch.setattr(climb, limit, hour)
         yield patch
 
 

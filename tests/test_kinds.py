@@ -94,6 +94,8 @@ def test_instances_are_immutable_values(kind):
     for make, _ in EXAMPLES[kind]:
         instance = make()
         assert kind_of(instance) is kind
+        assert kind.__name__ in repr(instance)
+        assert " at 0x" not in repr(instance)
         assert everything.count(instance) == 1
         for twin in (make(), pickle.loads(pickle.dumps(instance))):
             assert twin == instance
@@ -121,6 +123,7 @@ def test_the_exact_law_equals_brute_force(kind, cases):
 def test_every_method_follows_the_law(cases):
     for instance, expected in cases:
         assert iw.methods_for(instance)
+        assert ("up-down" in iw.methods_for(instance)) == (instance.k is not None)
         for method in ("auto", *iw.methods_for(instance)):
             sampler = iw.Sampler(instance, method)
             assert_follows(sampler.sample(10_000, rng=0), expected)
@@ -146,7 +149,7 @@ def test_the_harness_tells_right_from_wrong(kind, cases):
 
 def test_the_line_protocol_and_shrinking_know_the_kind(kind, cases):
     for instance, _ in cases if kind.is_storable else ():
-        assert json.loads(json.dumps(kinds.as_kind(instance).described()))
+        assert isinstance(json.loads(json.dumps(kinds.as_kind(instance).described())), dict)
         minors = simpler(instance)
         assert minors
         assert all(type(minor) is kind and complexity(minor) < complexity(instance) for minor in minors)

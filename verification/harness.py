@@ -16,7 +16,7 @@ from .engine.runners import LocalRunner, Runner
 from .engine.subjects import Subject
 from .engine.timings import DEFAULT_TIMEOUT
 from .named import as_subject
-from .probing.examiner import StatisticalExaminer
+from .probing.examiner import FamilyExaminer, InstancesExaminer
 from .report import Finding, Report
 
 DEFAULT_SECONDS = 55.0  # leaves the start and the report inside a minute
@@ -38,6 +38,7 @@ def verify(
     draws: int | None = None,
     seconds: float | None = None,
     tolerance: float = 0.0,
+    within: float | None = None,
     rng: Seed = None,
     method: str = "statistics",
     source: str | None = None,
@@ -59,9 +60,14 @@ def verify(
     alpha : float
         The most that the chance of a false alarm in the whole run may be. Tracing needs none of it.
     draws, seconds : int and float, optional
-        The budget. With neither, both have defaults. `seconds` bounds the whole call to within a few seconds.
+        The budget. With neither, and no `within`, both have defaults. `seconds` bounds the whole call to within a few
+        seconds.
     tolerance : float
         The total variation allowed to an approximate sampler.
+    within : float, optional
+        The distance to rule out beyond the tolerance, with 99% confidence. Nothing less passes. The run ends
+        once it is ruled out, and with no budget goes on until then. By default a pass needs 0.1, and the run ends at
+        0.01 unless it has a budget to spend.
     rng : int or numpy.random.Generator, optional
         The seed. Under a draw budget alone it repeats the run.
     method : {"statistics", "trace"}
@@ -102,9 +108,17 @@ def verify(
     """
     one_of("method", method, ("statistics", "trace"))
     jobs = whole_number("jobs", jobs, 1)
-    has_default_budget = draws is None and seconds is None
-    seconds = DEFAULT_SECONDS if has_default_budget else seconds
-    run = Run(alpha, rng, tolerance=tolerance, draws=draws, seconds=seconds, timeout=timeout, progress=progress)
+    run = Run(
+        alpha,
+        rng,
+        tolerance=tolerance,
+        within=within,
+        draws=draws,
+        seconds=seconds,
+        timeout=timeout,
+        progress=progress,
+        default_seconds=DEFAULT_SECONDS,
+    )
     target = as_target(target)
     if method == "trace":
         from .trace.examiner import TraceExaminer
@@ -116,6 +130,7 @@ def verify(
             return drive(TraceExaminer(run, runner, source), target, earlier)
     if source is not None:
         raise InputError('source goes with method="trace" (--trace); otherwise rng is always a numpy Generator')
-    count = None if isinstance(target, Family) else len(target)
     with closing(_runner(as_subject(sampler), jobs, client, isolate)) as runner:
-        return drive(StatisticalExaminer(run, runner, count, has_default_draws=has_default_budget), target, earlier)
+        if isinstance(target, Family):
+            return drive(FamilyExaminer(run, runner), target, earlier)
+        return drive(InstancesExaminer(run, runner, len(target)), target, earlier)

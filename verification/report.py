@@ -9,10 +9,12 @@ from ..instances.errors import as_printable, rounded_up
 SLOW_KINDS = ("crash", "hang")  # each costs seconds to meet again
 HARD_KINDS = ("exception", *SLOW_KINDS, "malformed", "impossible")
 KINDS = (*HARD_KINDS, "bias", "missing", "dependence", "repeated-stream", "too-even")
+MISS_RATE = 0.01  # the chance that a stated bound or interval is wrong
 MAX_BARS = 24  # of a finding's `frequencies`
+SIZE_COLUMNS = ["elements", "tested", "covered", "draws", "events within, on the most drawn"]
 TOO_MANY_OUTCOMES = (
-    "the outcomes are too many to list: elements, pairs, subset counts and log-weight were tested, and nothing is "
-    "claimed of the whole law."
+    "the outcomes are too many to bound total variation: the distance is the largest error over the elements, pairs "
+    "and statistics tested, and nothing is claimed of the whole law."
 )
 BEYOND_EXACT = (
     "exact arithmetic is out of reach too, so the draws were compared with isowalk's own sampler, and the claim rests "
@@ -92,7 +94,7 @@ class Finding:
 
 @dataclass(frozen=True, kw_only=True)
 class Coverage:
-    """What the draws on one instance rule out. All of a report's bounds hold together with probability 1 - α.
+    """What the draws on one instance rule out. Each bound holds with 99% confidence.
 
     Attributes
     ----------
@@ -100,10 +102,15 @@ class Coverage:
         The one that the bounds are for.
     draws : int
         How many they rest on.
+    within : float
+        The one of the next two that a pass goes by: total variation where the draws can bound it.
     event_bound : float
-        On the error in the probability of any element, or of any pair tested.
+        On the error in the probability of any element, of any pair tested, and beyond a table of any statistic's being
+        above its cuts.
     distance_bound : float or None
         On total variation; None where the outcomes are too many to list.
+    distance_floor : float
+        A lower bound on total variation.
     outcomes : int or None
         How many there are, if they are listed.
     pairs : int
@@ -126,8 +133,10 @@ class Coverage:
 
     instance: Instance
     draws: int
+    within: float
     event_bound: float
     distance_bound: float | None
+    distance_floor: float = 0.0
     outcomes: int | None
     pairs: int
     is_exact: bool
@@ -142,6 +151,44 @@ class Coverage:
 
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "instance": repr(self.instance)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SizeClass:
+    """One row of a report's table by size.
+
+    Attributes
+    ----------
+    elements : tuple of int
+        The least and the most that its instances have.
+    instances : int
+        How many were tested.
+    covered : int
+        How many of those the verdict's distance is for.
+    draws : int
+        On all of them.
+    event_bound : float
+        That of the one with the most draws: see `Coverage`.
+
+    Examples
+    --------
+    >>> import isowalk as iw
+    >>> coin = iw.Table({(0,): 1, (1,): 1})
+    >>> (row,) = iw.verify(lambda instance, rng: [rng.integers(2)], coin, draws=2000, rng=0).sizes
+    >>> row.elements, row.instances, row.covered
+    ((2, 2), 1, 1)
+    """
+
+    elements: tuple[int, int]
+    instances: int
+    covered: int
+    draws: int
+    event_bound: float
+
+    @property
+    def cells(self) -> list[str]:
+        span = " to ".join(f"{count:,}" for count in dict.fromkeys(self.elements))
+        return [span, f"{self.instances:,}", f"{self.covered:,}", f"{self.draws:,}", rounded_up(self.event_bound)]
 
 
 @dataclass
@@ -204,7 +251,11 @@ class Report:
     method : {"statistics", "trace"}
         Whether the sampler was judged by its draws, or by its exact law.
     coverage : list of Coverage
-        What is ruled out on each instance that had enough draws. It is empty if there are findings.
+        What is ruled out on each instance that a pass rests on. It is empty if there are findings.
+    sizes : list of SizeClass
+        All the instances that were tested, by their number of elements.
+    would_catch : list of str
+        Standard faults, each about the smallest that the draws would have shown. These are estimates.
     checks : list of Check
         The lines of a self-check.
     notes : list of str
@@ -233,6 +284,8 @@ class Report:
     seconds: float
     method: str = "statistics"
     coverage: list[Coverage] = field(default_factory=list, repr=False)
+    sizes: list[SizeClass] = field(default_factory=list, repr=False)
+    would_catch: list[str] = field(default_factory=list, repr=False)
     checks: list[Check] = field(default_factory=list, repr=False)
     notes: list[str] = field(default_factory=list)
     interrupted: bool = False
@@ -244,8 +297,23 @@ class Report:
         return self.method == "trace"
 
     @property
+    def within(self) -> float | None:
+        """The distance that a pass rules out on every instance covered, beyond the tolerance. None for no pass.
+
+        It has 99% confidence, or with tracing is certain. It is total variation if `is_total_variation`.
+        """
+        if self.verdict != "pass":
+            return None
+        return max([0.0, *(covered.within - self.tolerance for covered in self.coverage)])
+
+    @property
+    def is_total_variation(self) -> bool:
+        """False if on some instance covered `within` is only the largest error of the events tested."""
+        return all(covered.within == covered.distance_bound for covered in self.coverage)
+
+    @property
     def event_bound(self) -> float | None:
-        """No element, or pair tested, is off by more than this on any instance covered."""
+        """No event tested is off by more than this on any instance covered."""
         return max((covered.event_bound for covered in self.coverage), default=None)
 
     @property
@@ -258,21 +326,14 @@ class Report:
         if not self.coverage:
             return []
         count = len(self.coverage)
-        certainty = "by tracing" if self.is_traced else f"confidence 1 - {self.alpha:g}"
-        bounds = sorted(c.distance_bound for c in self.coverage if c.distance_bound is not None)
-        lines = [
-            f"On {'the instance' if count == 1 else f'each of the {count} instances'} covered, no element and no pair "
-            f"tested is off by more than {rounded_up(self.event_bound or 0)} ({certainty})."
-        ]
-        if len(bounds) == 1 or (bounds and bounds[0] == bounds[-1]):
-            some = "" if len(bounds) == count else f" on {len(bounds)} of them"
-            lines.append(f"Total variation is at most {rounded_up(bounds[-1])}{some}.")
-        elif bounds:
-            median = bounds[len(bounds) // 2]
-            lines.append(
-                f"Total variation is at most {rounded_up(bounds[-1])} on {len(bounds)} of them, and at most "
-                f"{rounded_up(median)} on half of those."
-            )
+        where = "the instance" if count == 1 else f"each of the {count} instances covered"
+        claims = [f"no event tested is off by more than {rounded_up(self.event_bound or 0)}"]
+        bounds = sorted(covered.within for covered in self.coverage if covered.within == covered.distance_bound)
+        if len(bounds) == count:
+            median = rounded_up(bounds[count // 2])
+            typical = f" ({median} on the median one)" if median != rounded_up(bounds[-1]) else ""
+            claims.insert(0, f"total variation is at most {rounded_up(bounds[-1])}{typical}")
+        lines = [f"On {where}, {', and '.join(claims)}, {'by tracing' if self.is_traced else 'with 99% confidence'}."]
         caveats = {
             TOO_MANY_OUTCOMES: count - len(bounds),
             BEYOND_EXACT: sum(not covered.is_exact for covered in self.coverage),
@@ -281,6 +342,8 @@ class Report:
         for caveat, affected in caveats.items():
             if affected:
                 lines.append(f"For {'it' if count == 1 else f'{affected} of them'} {caveat}")
+        if self.would_catch:
+            lines.append(f"By an estimate, these draws would have caught {', or '.join(self.would_catch)}.")
         return lines
 
     def to_json(self) -> dict[str, Any]:
@@ -290,9 +353,12 @@ class Report:
             "version": 1,
             **vars(self),
             "findings": [finding.to_json() for finding in self.findings],
+            "within": self.within,
+            "is_total_variation": self.is_total_variation,
             "event_bound": self.event_bound,
             "distance_bound": self.distance_bound,
             "coverage": [covered.to_json() for covered in self.coverage],
+            "sizes": list(map(asdict, self.sizes)),
             "checks": list(map(asdict, self.checks)),
         }
 
@@ -304,15 +370,33 @@ class Report:
         return f"{self.draws:,} {effort}, {self.seconds:.1f} s, {certainty}{tolerance}, seed {self.seed}"
 
     @property
+    def claim(self) -> str:
+        if self.within is None:
+            return ""
+        measure = "in total variation" if self.is_total_variation else "on every event tested"
+        beyond = " beyond the tolerance" if self.tolerance else ""
+        return f", within {rounded_up(self.within)} {measure}{beyond}"
+
+    @property
+    def size_table(self) -> list[list[str]]:
+        return (
+            [SIZE_COLUMNS, *(row.cells for row in self.sizes)] if sum(row.instances for row in self.sizes) > 1 else []
+        )
+
+    @property
     def headline(self) -> str:
-        return f"{self.verdict.upper()}: {self.subject} ({self.facts})"
+        return f"{self.verdict.upper()}: {self.subject}{self.claim} ({self.facts})"
 
     def __str__(self) -> str:
         lines = [self.headline]
         for finding in self.findings:
             lines += [f"{finding.kind}: {finding.message}", f"  on {finding.instance!r}"]
             lines += [f"  | {line}" for line in finding.detail.splitlines()]
-        return as_printable("\n".join([*lines, *([] if self.findings else self.ruled_out()), *self.notes]))
+        if not self.findings:
+            widths = [max(map(len, column)) for column in zip(*self.size_table, strict=True)]
+            lines += ["  " + "  ".join(map(str.rjust, row, widths)) for row in self.size_table]
+            lines += self.ruled_out()
+        return as_printable("\n".join([*lines, *self.notes]))
 
 
 class VerificationError(IsowalkError, AssertionError):

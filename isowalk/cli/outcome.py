@@ -18,6 +18,7 @@ EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
 
 Target = Annotated[str | None, typer.Argument(help="An adapter (see --list), module:function or file.py:function.")]
 Program = Annotated[str | None, typer.Option("--command", help="A program that speaks the line protocol.")]
+Within = Annotated[float | None, typer.Option(help="The distance to rule out. Nothing less passes.")]
 Draws = Annotated[int | None, typer.Option(help="The draw budget. Alone, it makes the run repeat exactly.")]
 Seconds = Annotated[float | None, typer.Option(help="The time cap. With neither budget, 55 s and a default of draws.")]
 Timeout = Annotated[float | None, typer.Option(help="Seconds after which one call is a hang (default 15).")]

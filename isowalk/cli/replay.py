@@ -60,6 +60,7 @@ def replay(
     operands: Operands,
     command: outcome.Program = None,
     folders: Folders = None,
+    within: outcome.Within = None,
     draws: outcome.Draws = None,
     seconds: outcome.Seconds = None,
     timeout: outcome.Timeout = None,
@@ -75,7 +76,7 @@ def replay(
         from ..origins import importing_from
 
         files, target = _files_and_target(operands)
-        options = outcome.given(context, "draws", "seconds", "timeout", "jobs")
+        options = outcome.given(context, "within", "draws", "seconds", "timeout", "jobs")
         if seed is not None:
             options["rng"] = seed
 

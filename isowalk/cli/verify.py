@@ -104,7 +104,7 @@ def _run(context: typer.Context, progress: Any) -> Outcome:
     else:
         _refuse(context, FAMILY_OPTIONS, "does not go with --instance")
         instance = inputs.read_instance(context, params["instance"])
-    options = outcome.given(context, "alpha", "tolerance", "draws", "seconds", "timeout", "jobs", "source")
+    options = outcome.given(context, "alpha", "tolerance", "within", "draws", "seconds", "timeout", "jobs", "source")
     options |= {"rng": params["seed"], "progress": progress}
     if params["samples"] is not None:
         if sampler is not None:
@@ -129,13 +129,16 @@ def verify(
     list_adapters: Annotated[bool, _flag("--list", "Name the built-in adapters.")] = False,
     instance: Annotated[Path | None, typer.Option(help="Test on this graph or kernel.")] = None,
     family: Annotated[str | None, typer.Option(help="trees, kdpps, dpps, projection-dpps, matroids or tables.")] = None,
-    max_elements: Annotated[int | None, typer.Option(help="The size of the family's largest members.")] = None,
+    max_elements: Annotated[
+        int | None, typer.Option(help="The size of the family's largest members; by default it climbs.")
+    ] = None,
     parallel_edges: Annotated[bool, _flag("--parallel-edges", "Include graphs that have them.")] = False,
     self_loops: Annotated[bool, _flag("--self-loops", "Include graphs that have them.")] = False,
     extreme_weights: Annotated[bool, _flag("--extreme-weights", "Include weights hundreds of orders apart.")] = False,
     zero_weights: Annotated[bool, _flag("--zero-weights", "Include edges of weight 0.")] = False,
     alpha: Annotated[float | None, typer.Option(help="The chance of a false alarm in the run (default 1e-6).")] = None,
     tolerance: Annotated[float | None, typer.Option(help="The total variation allowed (default 0).")] = None,
+    within: outcome.Within = None,
     draws: outcome.Draws = None,
     seconds: outcome.Seconds = None,
     timeout: outcome.Timeout = None,

@@ -29,7 +29,9 @@ def check_cells(check: Check) -> list[str]:
 
 
 CHECK_COLUMNS = ["check", "claim", "instances", "draws", "tightest", "result"]
-CHECK_LEGEND = "tightest: the largest share of its limit that any instance used; skipped: too large, or of another kind"
+CHECK_LEGEND = (
+    "tightest: the largest share of its limit that any instance used; skipped: too large, not apt or not reached"
+)
 
 
 def _print_one(console: Console, report: Report) -> None:

@@ -46,7 +46,7 @@ def test_a_float32_kernel_that_is_definite_is_taken_as_given(make):
     assert single == double
     assert not any("replaced" in note for note in single.notes)
     theirs = rounded.spectral_sampler(double.L, double.k)
-    assert iw.verify(theirs, single, draws=1000, seconds=30, rng=0).verdict == "pass"
+    assert iw.verify(theirs, single, draws=6000, seconds=30, rng=0).verdict == "pass"
     ours = np.concatenate(iw.Sampler(single).sample(3000, rng=0))
     gaps = np.bincount(ours, minlength=60) / 3000 - theirs(None, np.random.default_rng(0), 3000).mean(axis=0)
     assert abs(gaps).max() < 0.07  # 5.4 standard deviations
@@ -119,6 +119,7 @@ def test_six_decimals_in_a_file():
 
 @pytest.mark.parametrize("n", [40, 200])
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.slow
 def test_a_schur_complement_from_a_function(n, dtype):
     everything = points(n, 3)
     shown = everything[5:15]
@@ -130,11 +131,11 @@ def test_a_schur_complement_from_a_function(n, dtype):
         ).astype(dtype)
 
     instance = iw.KDPP.from_function(conditioned, everything, 3)
-    draws = iw.Sampler(instance, tolerance=1e-3).sample(500, rng=0)
+    draws = iw.Sampler(instance, tolerance=1e-3).sample(6000, rng=0)
     assert not np.isin(draws, range(5, 15)).any()
     assert iw.verify_samples(instance, draws, tolerance=1e-3, rng=0).verdict == "pass"
     theirs = rounded.spectral_sampler(conditioned(everything, everything), 3)
-    assert iw.verify(theirs, instance, draws=1000, rng=0).verdict == "pass"
+    assert iw.verify(theirs, instance, draws=6000, rng=0).verdict == "pass"
 
 
 def test_a_coarse_kernel_is_known_under_a_jitter_and_qualities():
@@ -182,7 +183,7 @@ def test_the_self_check_goes_on_where_only_the_walk_refuses():
     instance = iw.KDPP.from_features(features, 4)
     with pytest.raises(iw.InputError, match="as far as this method's floats can tell"):
         iw.Sampler(instance, "up-down")
-    assert iw.self_check(instance, draws=8000, rng=0).verdict == "pass"
+    assert iw.self_check(instance, draws=40_000, rng=0).verdict == "pass"
 
 
 def with_least_eigenvalue(value, n=20):
@@ -289,4 +290,4 @@ def test_where_floats_cannot_resolve_the_law_there_is_no_verdict():
 )
 def test_the_self_check_passes_on_float32_kernels(n, k):
     instance = iw.KDPP(gaussian(points(n, 2), points(n, 2), 8).astype(np.float32), k)
-    assert iw.self_check(instance, draws=24_000, rng=0).verdict == "pass"
+    assert iw.self_check(instance, draws=120_000, rng=0).verdict == "pass"

@@ -13,6 +13,7 @@ from isowalk.instances.numbers import Numbers
 from isowalk.reference import trees
 from isowalk.reference.laplacian import Laplacian
 from isowalk.verification.driver.alpha import Alpha
+from isowalk.verification.driver.run import Run
 from isowalk.verification.selfcheck import exact_checks
 from isowalk.verification.selfcheck.case import Case, Violation
 
@@ -41,7 +42,7 @@ def test_a_cycle_loses_one_edge_in_proportion_to_its_resistance(monkeypatch):
 
 
 def test_the_exact_checks_run_on_a_long_graph_and_can_fail(monkeypatch):
-    case = Case(comb_with_a_cycle(150), 0, Alpha(1e-6), is_alone=True)
+    case = Case(Run(1e-6, 0), comb_with_a_cycle(150), 0, Alpha(1e-6), is_alone=True)
     exact_checks.exact_routes(case)
     monkeypatch.setattr(case.law, "inclusion", lambda _: 0)
     with pytest.raises(Violation, match="differs from enumeration"):

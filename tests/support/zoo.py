@@ -1,13 +1,14 @@
 """Subtly wrong samplers, each with the family in which the harness must find it unaided."""
 
 import random
-from functools import cache
+from functools import cache, wraps
 
 import numpy as np
 
 import isowalk as iw
 
 ZOO = {}
+AT_SIZE = []  # the names of those that are right on small instances
 
 
 def wrong(family, **options):
@@ -21,7 +22,10 @@ def wrong(family, **options):
 @cache
 def table(instance):
     """The outcomes as masks, and their probabilities."""
-    weights = iw.exact(instance).integer_weights()
+    law = iw.exact(instance)
+    if law.table_size() > 20_000:
+        raise iw.TooLargeError("too many outcomes to list")
+    weights = law.integer_weights()
     masks, total = np.zeros((len(weights), instance.n), bool), sum(weights.values())
     for row, subset in zip(masks, weights, strict=True):
         row[list(subset)] = True
@@ -292,3 +296,62 @@ def greedy_basis_in_random_order(instance, rng):
         if instance.rank([*basis, element]) > len(basis):
             basis.append(element)
     return basis
+
+
+def wrong_at_size(family, min_elements, **options):
+    """For a fault that instances below this size do not show."""
+
+    def register(sampler):
+        @wraps(sampler)
+        def at_size(instance, rng, size):
+            if instance.n < min_elements:
+                return fast(instance).sample(size, rng=rng)
+            return sampler(instance, rng, size)
+
+        AT_SIZE.append(sampler.__name__)
+        return wrong(family, **options)(at_size)
+
+    return register
+
+
+@wrong_at_size("trees", 50, weighted=False)
+def kruskal_once_graphs_are_large(instance, rng, size):
+    return [kruskal(instance, rng.permutation(instance.n).tolist()) for _ in range(size)]
+
+
+@wrong_at_size("trees", 50)
+def walk_capped_at_3_steps_a_vertex(instance, rng, size):
+    return walker(instance).walk(size, steps=3 * (instance.k + 1), rng=rng)
+
+
+@cache
+def walker(instance):
+    return iw.Sampler(instance, "up-down")
+
+
+@wrong_at_size("trees", 257)
+def weights_indexed_by_a_byte(instance, rng, size):
+    weights = instance.weights[np.arange(instance.n).astype(np.uint8)]
+    return fast(iw.SpanningTrees.from_edges(instance.edges, weights, vertices=instance.vertices)).sample(size, rng=rng)
+
+
+@wrong_at_size("trees", 50)
+def a_seed_of_12_bits(instance, rng, size):
+    return [fast(instance).sample(1, rng=int(seed))[0] for seed in rng.integers(2**12, size=size)]
+
+
+@wrong_at_size("kdpps", 50)
+def spectrum_cut_at_1_5_k(instance, rng, size):
+    return truncated(instance).sample(size, rng=rng)
+
+
+@cache
+def truncated(instance):
+    values, vectors = np.linalg.eigh(instance.L)
+    return iw.Sampler(iw.KDPP.from_features((vectors * np.sqrt(values))[:, -3 * instance.k // 2 :], instance.k))
+
+
+@wrong_at_size("dpps", 65)
+def blocks_of_64_drawn_apart(instance, rng, size):
+    blocks = np.arange(instance.n) // 64
+    return fast(iw.DPP(instance.L * (blocks[:, None] == blocks))).sample(size, rng=rng)

@@ -101,7 +101,7 @@ def test_a_replay_knows_labels_that_json_cannot_hold(label):
     edges = [[label(u), label(v)] for u, v in TRIANGLE_EDGES]
     instance = iw.SpanningTrees.from_edges(edges)
     (saved,) = iw.save_counterexamples(iw.verify(lambda _, rng: 1 / 0, instance, rng=0), "saved")
-    assert iw.replay(saved, lambda _, rng: [edges[e] for e in rng.permutation(3)[:2]], draws=600).verdict == "pass"
+    assert iw.replay(saved, lambda _, rng: [edges[e] for e in rng.permutation(3)[:2]], draws=2000).verdict == "pass"
 
 
 @pytest.mark.slow
@@ -117,7 +117,7 @@ def test_views_into_a_reused_buffer():
         buffer[:] = TREES[rng.integers(8)]
         return [buffer[place, ...] for place in range(3)]
 
-    assert iw.verify(sampler, DIAMOND, draws=1000, rng=0).verdict == "pass"
+    assert iw.verify(sampler, DIAMOND, draws=2000, rng=0).verdict == "pass"
 
 
 @pytest.mark.parametrize("rate", [1e-4, 0.02, 0.7])

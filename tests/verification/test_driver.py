@@ -75,11 +75,19 @@ class CycleFinder(Examiner):
         self.seen = instances
         return filter(None, [self.retest(None, instances)])
 
-    def search(self, pool):
+    def search(self, pool, rungs):
         return self.examine(sorted(pool, key=lambda instance: -instance.n), ())
 
     def assess(self, findings):
-        bounds = {"draws": 0, "event_bound": 0, "distance_bound": 0, "outcomes": 2, "pairs": 0, "is_exact": True}
+        bounds = {
+            "draws": 0,
+            "within": 0,
+            "event_bound": 0,
+            "distance_bound": 0,
+            "outcomes": 2,
+            "pairs": 0,
+            "is_exact": True,
+        }
         return Assessment(coverage=[Coverage(instance=each, **bounds) for each in self.seen if each.n])
 
     def shortfall(self, covered, needed):

@@ -7,14 +7,17 @@ import networkx as nx
 import numpy as np
 import pytest
 from helpers import DIAMOND
+from zoo import kruskal
 
 import isowalk as iw
 from isowalk.verification.engine.draws import Decoder
+from isowalk.verification.statistics.battery import ROWS
 from isowalk.verification.statistics.null import NullLaw, null_for
 from isowalk.verification.statistics.trial import Trial
 
 THRESHOLD = math.log(1e6)
 K6 = iw.SpanningTrees(nx.complete_graph(6))
+K12 = iw.SpanningTrees(nx.complete_graph(12))
 K6_TREES = np.array([S for S in combinations(range(15), 5) if nx.is_tree(nx.Graph(K6.edges[list(S)].tolist()))])
 K6_TREES = K6_TREES[[len(np.unique(K6.edges[tree])) == 6 for tree in K6_TREES]]
 DIAMOND_TREES = np.array([(0, 1, 2), (0, 1, 3), (0, 2, 3), (1, 2, 3), (0, 2, 4), (0, 3, 4), (1, 2, 4), (1, 3, 4)])
@@ -24,6 +27,8 @@ NINE_OF_FORTY = iw.KDPP(np.eye(40), 9)
 COINS = iw.SpanningTrees.from_edges([(i % 40, i % 40 + 1) for i in range(80)])
 TRIPLES = list(combinations(range(30), 3))
 TRIPLE_WEIGHTS = np.exp(np.random.default_rng(0).normal(size=len(TRIPLES)))
+MANY_COINS = iw.SpanningTrees.from_edges([(i % 300, i % 300 + 1) for i in range(600)])
+BENT = 0.5 + 0.01 * np.random.default_rng(0).choice([-1, 1], 300)
 DIRECTIONS = np.random.default_rng(0).normal(size=(100, 10))
 DIRECTIONS = np.round(16 * DIRECTIONS / np.linalg.norm(DIRECTIONS, axis=1)[:, None])
 
@@ -55,21 +60,31 @@ def tossed(chances, rng, size):
     return np.arange(40) + 40 * (rng.random((size, 40)) < chances)
 
 
-def stutters(rng, size):
-    return DIAMOND_TREES[rng.integers(8, size=size)][np.arange(size) - (rng.random(size) < 0.15)]
+def echoes(rng, size):
+    """Some draws repeat the one before the last."""
+    return DIAMOND_TREES[rng.integers(8, size=size)][np.arange(size) - 2 * (rng.random(size) < 0.15)]
+
+
+def rarely_stutters(rng, size):
+    return K6_TREES[rng.integers(1296, size=size)][np.arange(size) - (rng.random(size) < 0.01)]
+
+
+def tosses_from_a_stock(rng, size):
+    return STOCK[rng.integers(len(STOCK), size=size)]
 
 
 def sometimes_a_cycle(rng, size):
     return np.where(rng.random((size, 1)) < 0.01, [0, 1, 4], DIAMOND_TREES[rng.integers(8, size=size)])
 
 
+STOCK = tossed(0.5, np.random.default_rng(1), 100_000)
 CASES = {
     "elements": (NINE_OF_FORTY, 0, favours_one_element),
     "pairs": (NINE_OF_FORTY, 0, couples_two_elements),
     "outcomes": (K6, 0, listed(K6_TREES, np.where(np.arange(1296) == 700, 0.0, 1))),
     "whole law": (K6, 0, listed(K6_TREES, 1 + 0.1 * SIGNS)),
     "learned sets": (K6, 0.01, listed(K6_TREES, 1 + 0.2 * SIGNS)),
-    "log-probability": (
+    "statistics": (
         iw.Table(dict(zip(TRIPLES, TRIPLE_WEIGHTS, strict=True))),
         0,
         listed(TRIPLES, TRIPLE_WEIGHTS**0.9),
@@ -77,9 +92,12 @@ CASES = {
     "sizes": (iw.DPP(np.eye(12)), 0, favours_one_size),
     "sums": (COINS, 0, lambda rng, size: tossed(0.49, rng, size)),
     "spreads": (COINS, 0, lambda rng, size: tossed(rng.choice([0.45, 0.55], (size, 1)), rng, size)),
-    "paired sums": (iw.KDPP.from_features(DIRECTIONS, 10), 0, lambda rng, size: smallest(rng.random((size, 100)), 10)),
-    "neighbours": (DIAMOND, 0, stutters),
-    "repeats": (COINS, 0, lambda _, size: tossed(0.5, np.random.default_rng(1), size)),
+    "learner": (MANY_COINS, 0, lambda rng, size: np.arange(300) + 300 * (rng.random((size, 300)) < BENT)),
+    "cuts": (K12, 0.03, lambda rng, size: [kruskal(K12, rng.permutation(66).tolist()) for _ in range(size)]),
+    "neighbours": (DIAMOND, 0, echoes),
+    "stutters": (K6, 0, rarely_stutters),
+    "repeats": (DIAMOND, 0, lambda _, size: DIAMOND_TREES[np.random.default_rng(1).integers(8, size=size)]),
+    "collisions": (COINS, 0, tosses_from_a_stock),
     "evenness": (DIAMOND, 0, lambda rng, size: DIAMOND_TREES[rng.permutation(size) % 8]),
     "impossible": (DIAMOND, 0.005, sometimes_a_cycle),
 }
@@ -109,12 +127,23 @@ def test_only_this_test_catches_its_sampler(name):
     assert report.verdict == "fail"
 
 
-@pytest.mark.parametrize("name", ["elements", "pairs"])
-def test_and_so_against_our_own_sampler(name):
-    instance, tolerance, sampler = CASES[name]
-    assert first_to_object(NullLaw(instance), tolerance, sampler)[0] == [name]
+def test_the_statistics_catch_a_want_of_repulsion_beyond_a_table():
+    null = null_for(iw.KDPP.from_features(DIRECTIONS, 10))
+    assert first_to_object(null, 0, lambda rng, size: smallest(rng.random((size, 100)), 10))[0] == ["statistics"]
+
+
+TWO_SAMPLE_CASES = {"elements": CASES["elements"], "pairs": CASES["pairs"], "paired sums": CASES["sums"]}
+
+
+@pytest.mark.parametrize("name", TWO_SAMPLE_CASES)
+def test_each_two_sample_test_objects_in_the_end(name):
+    """The learner sees these faults too, and sooner. These tests give the bounds, and work with a tolerance."""
+    instance, _, sampler = TWO_SAMPLE_CASES[name]
+    trial = Trial(NullLaw(instance), 0)
+    draws = Decoder(instance).decode(sampler(np.random.default_rng(0), 40_000))
+    trial.add(draws.rows, draws.is_well_formed)
+    assert trial.evidence_of(name).log_evalue >= THRESHOLD
 
 
 def test_no_test_is_without_its_sampler():
-    trials = [Trial(null_for(instance), tolerance) for instance, tolerance, _ in CASES.values()]
-    assert {name for trial in trials for name in trial.tests} == set(CASES)
+    assert {row.name for row in ROWS} == {*CASES, *TWO_SAMPLE_CASES}

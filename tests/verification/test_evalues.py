@@ -68,4 +68,4 @@ def test_the_shares_of_a_trial_sum_to_one(instance, tolerance):
         trial = Trial(null_for(instance), tolerance, focus)
         assert trial.shares.keys() == trial.tests.keys()
         assert sum(trial.shares.values()) == pytest.approx(1, abs=1e-12)
-        assert trial.shares.get("focus") == (focus and 0.5)
+        assert trial.shares.get("focus") == (focus and 0.75)

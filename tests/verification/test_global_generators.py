@@ -27,7 +27,7 @@ def test_threads_get_the_same_run_as_one_alone(monkeypatch):
     monkeypatch.setattr(global_generators, "STUCK_SECONDS", NO_HURRY)
 
     def run(seed):
-        return iw.verify(from_globals, DIAMOND, draws=1000, rng=seed)
+        return iw.verify(from_globals, DIAMOND, draws=2000, rng=seed)
 
     before = random.getstate()
     with ThreadPoolExecutor(4) as pool:
@@ -40,7 +40,7 @@ def test_threads_get_the_same_run_as_one_alone(monkeypatch):
 def test_threads_that_cannot_wait_still_raise_no_false_alarm(monkeypatch):
     monkeypatch.setattr(global_generators, "STUCK_SECONDS", 0)
     with ThreadPoolExecutor(4) as pool:
-        reports = pool.map(lambda _: iw.verify(from_globals, DIAMOND, draws=1000, rng=0), range(4))
+        reports = pool.map(lambda _: iw.verify(from_globals, DIAMOND, draws=2000, rng=0), range(4))
     assert [report.verdict for report in reports] == ["pass"] * 4
 
 
@@ -64,7 +64,7 @@ def test_a_sampler_may_itself_verify(monkeypatch, in_another_thread):
             pool.submit(inner).result() if in_another_thread else inner()
         return random.choices(TREES, k=size)
 
-    assert iw.verify(sampler, DIAMOND, draws=600, rng=0).verdict == "pass"
+    assert iw.verify(sampler, DIAMOND, draws=2000, rng=0).verdict == "pass"
 
 
 def test_a_seed_repeats_numbas_generators():

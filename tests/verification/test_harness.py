@@ -5,6 +5,7 @@ import re
 import tracemalloc
 from collections import deque
 
+import held_out  # noqa: F401  (it adds to the zoo)
 import networkx as nx
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from helpers import DIAMOND, TRIANGLE_EDGES, seeded
 from hypothesis import given
 from samplers import random_kruskal, wilson
 from scipy import sparse
-from zoo import ZOO, fast, reweighted, right, shifted, table
+from zoo import AT_SIZE, ZOO, fast, reweighted, right, shifted, table
 
 import isowalk as iw
 from isowalk.verification.engine.subjects import Declined
@@ -51,7 +52,8 @@ EXPECTED_KINDS = dict(
 
 
 @pytest.mark.parametrize(
-    "name", [name if name in QUICK_ZOO else pytest.param(name, marks=pytest.mark.slow) for name in ZOO]
+    "name",
+    [name if name in QUICK_ZOO else pytest.param(name, marks=pytest.mark.slow) for name in ZOO if name not in AT_SIZE],
 )
 def test_the_zoo_is_caught(name):
     sampler, family = ZOO[name]
@@ -59,6 +61,18 @@ def test_the_zoo_is_caught(name):
     assert report.verdict == "fail"
     if name in EXPECTED_KINDS:
         assert report.findings[0].kind == EXPECTED_KINDS[name]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", AT_SIZE)
+def test_faults_that_show_only_at_size_are_caught(name):
+    def stop_at_the_finding(phase, share):
+        if phase == "shrinking":
+            raise KeyboardInterrupt
+
+    sampler, family = ZOO[name]
+    (finding,) = iw.verify(sampler, family(), rng=0, progress=stop_at_the_finding).findings
+    assert (finding.is_hard, finding.instance.n >= 50) == (False, True)
 
 
 @pytest.mark.parametrize(
@@ -241,7 +255,7 @@ def test_every_form_of_batch(container):
     def sampler(instance, rng, size):
         return BATCHES[container](right(instance, rng, size))
 
-    assert iw.verify(sampler, DIAMOND, draws=600, rng=0).verdict == "pass"
+    assert iw.verify(sampler, DIAMOND, draws=2000, rng=0).verdict == "pass"
     assert kinds(iw.verify(lambda instance, rng, size: sampler(instance, rng, size + 1), DIAMOND)) == ["malformed"]
 
 
@@ -308,7 +322,7 @@ def test_shrinking_passes_over_declined_instances():
 def test_no_note_is_lost(monkeypatch):
     monkeypatch.setattr(NullLaw, "notes", property(lambda self: (f"about {self.instance.n} edges",)))
     cycles = [iw.SpanningTrees(nx.cycle_graph(n)) for n in range(3, 13)]
-    assert iw.verify(right, cycles, draws=600 * 10, rng=0).notes == [f"Note: about {n} edges." for n in range(3, 13)]
+    assert iw.verify(right, cycles, draws=2500 * 10, rng=0).notes == [f"Note: about {n} edges." for n in range(3, 13)]
     assert iw.verify(lambda instance, rng: [0, 1, 4], DIAMOND, rng=0).notes == ["Note: about 5 edges."]
 
 

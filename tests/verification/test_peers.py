@@ -23,18 +23,18 @@ PROJECTION = iw.DPP.from_marginal_kernel(BASIS @ BASIS.T)
         ("gerrychain-random", DIAMOND, 40_000, {"bias"}, 5),
         pytest.param("gerrychain-random", trees(weighted=False), 100_000, {"bias"}, 6, marks=slow),
         ("dppy-ust-aldous-broder", trees(weighted=False), 1000, {"exception"}, 1),
-        ("networkx", trees(self_loops=True), 600, {"impossible"}, 2),
+        ("networkx", trees(self_loops=True, max_elements=12), 600, {"impossible"}, 2),
         ("dppy-ust-wilson", trees(weighted=False, self_loops=True), 1500, {"malformed"}, 4),
         ("dppy-e", iw.KDPP(np.eye(2), 2), 10, {"exception"}, 2),
         ("dppy-alpha", iw.KDPP(4 * np.eye(4), 1), 10, {"exception"}, 4),
         ("dppy-alpha", iw.DPP(np.eye(4)), 1000, {"exception"}, 4),
-        pytest.param("networkx", trees(extreme_weights=True), 25_000, {"bias"}, 4, marks=slow),
+        pytest.param("networkx", trees(extreme_weights=True, max_elements=12), 25_000, {"bias"}, 4, marks=slow),
         pytest.param("dppy-vfx", iw.DPP(3 * np.eye(2)), 30_000, {"bias"}, 2, marks=slow),
-        pytest.param("dppy-aed", iw.families.dpps(), 6000, {"bias"}, 3, marks=slow),
+        pytest.param("dppy-aed", iw.families.dpps(7), 6000, {"bias"}, 3, marks=slow),
         # How this fault shows depends on the last bits of LAPACK's eigenvectors.
-        pytest.param("dppy-kuta12", iw.families.dpps(), 150_000, {"bias", "malformed", "impossible"}, 7, marks=slow),
+        pytest.param("dppy-kuta12", iw.families.dpps(7), 150_000, {"bias", "malformed", "impossible"}, 7, marks=slow),
         pytest.param(
-            "dppy-kuta12", iw.families.projection_dpps(), 150_000, {"bias", "malformed", "impossible"}, 8, marks=slow
+            "dppy-kuta12", iw.families.projection_dpps(8), 150_000, {"bias", "malformed", "impossible"}, 8, marks=slow
         ),
     ],
 )
@@ -46,7 +46,7 @@ def test_wrong_ones_fail(adapter, family, draws, kinds, most):
 @pytest.mark.parametrize(
     ("adapter", "family", "draws"),
     [
-        pytest.param("networkx", trees(), 10_000, marks=slow),
+        pytest.param("networkx", trees(max_elements=12), 10_000, marks=slow),
         ("gerrychain-uniform", trees(weighted=False), 20_000),
         ("dppy-ust-wilson", trees(weighted=False), 12_000),
         ("dppy-gs", iw.families.dpps(), 12_000),
@@ -54,7 +54,7 @@ def test_wrong_ones_fail(adapter, family, draws, kinds, most):
         ("dppy-gs", iw.families.projection_dpps(), 12_000),
         ("dppy-projection-gs", iw.families.projection_dpps(), 12_000),
         ("dppy-projection-chol", iw.families.projection_dpps(), 12_000),
-        pytest.param("dppy-schur", iw.families.projection_dpps(), 12_000, marks=slow),
+        pytest.param("dppy-schur", iw.families.projection_dpps(8), 12_000, marks=slow),
         pytest.param("dppy-e", PROJECTION, 2000, marks=slow),
         pytest.param("dppy-ad", iw.DPP(16 * np.ones((2, 2))), 1000, marks=slow),
         pytest.param("dppy-alpha", iw.DPP([[2, 1], [1, 2]]), 5000, marks=slow),

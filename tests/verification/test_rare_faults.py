@@ -43,7 +43,7 @@ def test_the_stated_rate_holds_and_a_short_replay_is_inconclusive(sampler, targe
 def test_a_fault_in_every_draw_is_soon_cleared():
     report = iw.verify(lambda instance, rng: 1 / 0, DIAMOND, rng=0)
     assert report.findings[0].rate[0] > 0.25
-    assert iw.verify(right, DIAMOND, draws=600, rng=0, earlier=report.findings).verdict == "pass"
+    assert iw.verify(right, DIAMOND, draws=2000, rng=0, earlier=report.findings).verdict == "pass"
 
 
 def test_a_file_without_a_rate_is_not_taken_at_its_word():

@@ -10,7 +10,7 @@ from helpers import DIAMOND
 import isowalk as iw
 
 COINS = iw.DPP(np.eye(4))
-MASKS = np.random.default_rng(0).random((1000, 4)) < 0.5
+MASKS = np.random.default_rng(0).random((2500, 4)) < 0.5
 DRAWS = [np.flatnonzero(mask).tolist() for mask in MASKS]
 
 
@@ -66,7 +66,7 @@ def test_arrays():
     assert_read_whole("s.mat", one_based=True)
     np.savez("s.npz", draws=[padded(draw, np.nan) for draw in DRAWS], logp=np.zeros(1000))
     assert_read_whole("s.npz", part="draws")
-    np.save("s.npy", MASKS.reshape(4, 250, 4))
+    np.save("s.npy", MASKS.reshape(4, 625, 4))
     with pytest.raises(iw.InputError, match="a row for each draw"):
         iw.verify_samples(COINS, "s.npy")
 
@@ -94,7 +94,7 @@ def test_a_sampler_whose_every_draw_is_malformed_still_fails(row):
 
 
 @pytest.mark.parametrize("header", ["", "step,a,b,c\n"])
-@pytest.mark.parametrize("size", [500, 40_000])  # the larger goes the quick way
+@pytest.mark.parametrize("size", [2000, 40_000])  # the larger goes the quick way
 def test_beside_row_numbers_one_long_row_still_fails(header, size):
     rows = [joined(100 + i, *draw) for i, draw in enumerate(iw.exact(DIAMOND).sample(size, rng=0).tolist())]
     Path("s.csv").write_text(header + "\n".join(rows))
@@ -119,5 +119,5 @@ def test_printed_pairs(spelling):
     triangle = iw.SpanningTrees.from_edges([(1, 2), (2, 3), (1, 3)])
     edges = [spelling.format(*edge) for edge in triangle.labelled_edges]
     rng = np.random.default_rng(0)
-    Path("s.txt").write_text("".join(" ".join(rng.choice(edges, 2, replace=False)) + "\n" for _ in range(600)))
+    Path("s.txt").write_text("".join(" ".join(rng.choice(edges, 2, replace=False)) + "\n" for _ in range(1500)))
     assert iw.verify_samples(triangle, "s.txt").verdict == "pass"

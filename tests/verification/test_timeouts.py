@@ -51,7 +51,7 @@ def test_a_sampler_that_always_takes_longer_than_the_timeout_is_no_hang(clock):
         clock.spend(20)
         return wilson(instance, rng)
 
-    assert iw.verify(sampler, DIAMOND, draws=600, rng=0).verdict == "pass"
+    assert iw.verify(sampler, DIAMOND, draws=2000, rng=0).verdict == "pass"
 
 
 @pytest.mark.parametrize(
@@ -165,13 +165,13 @@ def test_a_right_sampler_whose_calls_are_all_set_up_passes_at_the_time_cap(clock
     ("count", "budget", "seconds"), [(1, {"seconds": 10}, 3), (3, {"seconds": 10}, 1), (1, {}, 15), (3, {}, 5.5)]
 )
 def test_references_get_a_share_of_the_seconds(clock, monkeypatch, count, budget, seconds):
-    def null_for(instance, seconds, **rest):
+    def null_for(instance, seconds, *rest):
         budgets.append(seconds)
-        return build(instance, seconds, **rest)
+        return build(instance, seconds, *rest)
 
     budgets = []
-    build = examiner.null_for
-    monkeypatch.setattr(examiner, "null_for", null_for)
+    build = scheduler.null_for
+    monkeypatch.setattr(scheduler, "null_for", null_for)
     monkeypatch.setattr(examiner, "DEFAULT_DRAWS", {True: 100})
     cycles = [iw.SpanningTrees(nx.cycle_graph(3 + i)) for i in range(count)]
     iw.verify(right, cycles, rng=0, **(budget and budget | {"draws": 100}))

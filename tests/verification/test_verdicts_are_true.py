@@ -17,7 +17,7 @@ def seeds(quick, long):
     return [range(quick), *(pytest.param(range(quick + part, long, 2), marks=pytest.mark.slow) for part in (0, 1))]
 
 
-def assert_never_fails(sampler, instance, seed, verdicts, draws=1500):
+def assert_never_fails(sampler, instance, seed, verdicts, draws=6000):
     report = iw.verify(sampler, instance, draws=draws, rng=seed)
     assert report.verdict != "fail", f"seed {seed}: {report}"
     verdicts[report.verdict] += 1
@@ -36,7 +36,7 @@ def largest_k(given):
     raise AssertionError("the kernel was refused")
 
 
-@pytest.mark.parametrize("run", seeds(21, 252))
+@pytest.mark.parametrize("run", seeds(9, 252))
 def test_right_samplers_of_rounded_kernels_never_fail(run):
     verdicts = Counter()
     for seed in run:
@@ -108,7 +108,7 @@ def random_multigraph(rng, label=int):
     return iw.SpanningTrees.from_edges([(label(u), label(v)) for u, v in ends], weights), trees, chances / chances.sum()
 
 
-@pytest.mark.parametrize("run", seeds(26, 286))
+@pytest.mark.parametrize("run", seeds(13, 286))
 def test_right_samplers_of_trees_pass_with_any_labels_in_any_form(run):
     verdicts = Counter()
     for seed in run:
@@ -123,7 +123,7 @@ def test_right_samplers_of_trees_pass_with_any_labels_in_any_form(run):
             def in_form(instance, rng, size, sampler=sampler, form=form):
                 return [form(instance, draw) for draw in sampler(instance, rng, size)]
 
-            assert_never_fails(in_form, instance, seed, verdicts, draws=600)
+            assert_never_fails(in_form, instance, seed, verdicts, draws=4000)
     assert set(verdicts) == {"pass"}
 
 

@@ -1,5 +1,6 @@
 """The draws and the seconds that a run may take."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,12 +23,19 @@ class Budget:
         self._phase = "testing"
         self._share = 1.0
         self.draws = 0
+        self.draws_to_first_finding: int | None = None
         self.is_late = False  # time has run out in this phase
         self.met_time_cap = False
         self.broken_off = ""  # why the run cannot go on, and so cannot pass
 
     def limit_draws(self, max_draws: float) -> None:
         self._max_draws = min(self._max_draws, max_draws)
+
+    def extend(self, draws: float) -> None:
+        """Allow at least this many more draws, however long they take."""
+        self._max_draws = max(self._max_draws, self.draws + draws)
+        self._max_seconds = math.inf
+        self.is_late = False
 
     def excuse_start(self) -> None:
         """Call once the sampler is loaded, so that a short run is not spent on starting a worker."""
@@ -55,6 +63,10 @@ class Budget:
 
     def spend(self, draws: int) -> None:
         self.draws += draws
+
+    def note_finding(self) -> None:
+        if self.draws_to_first_finding is None:
+            self.draws_to_first_finding = self.draws
 
     def show_progress(self, done: float | None = None) -> None:
         """`done` is for an examiner that knows better than the spending how far it has come."""
@@ -88,7 +100,15 @@ class Budget:
 
     @property
     def share_spent(self) -> float:
-        return max(self.draws / self._max_draws, self._seconds_spent / self._max_seconds)
+        return self.share_for(self.draws, self._seconds_spent)
+
+    def share_for(self, draws: float, seconds: float) -> float:
+        return max(draws / self._max_draws, seconds / self._max_seconds)
+
+    @property
+    def share_allowed(self) -> float:
+        """How much more of the whole this phase may take."""
+        return self._share - self.share_spent
 
     @property
     def draws_allowed(self) -> float:

@@ -16,8 +16,7 @@ from .verdict import Record, report_of
 def _keep(examiner: Examiner, record: Record, finding: Finding, shrinker: Shrinker | None = None) -> None:
     """Each step is recorded as it is made, since the run may end at any point."""
     kind = finding.kind
-    if not record.findings:
-        record.draws_to_first_finding = examiner.budget.draws
+    examiner.budget.note_finding()
     record.findings[kind] = finding
     if shrinker:
         record.unshrunk.add(kind)
@@ -45,9 +44,9 @@ def _on_family(examiner: Examiner, record: Record, family: Family, earlier: Sequ
             return
     with own_turn(examiner.budget.seconds_left / 2):  # Hypothesis seeds and resets the global generators too
         record.instances = family.members(examiner.run.seed)
-    shrinker = Shrinker(examiner.budget, family.minors, record.instances)
-    for finding in examiner.search(record.instances):
-        _keep(examiner, record, finding, shrinker)
+    for finding in examiner.search(record.instances, family.rungs()):
+        lower_rungs = family.rungs_below(finding.instance)
+        _keep(examiner, record, finding, Shrinker(examiner.budget, family.minors, [*record.instances, *lower_rungs]))
 
 
 def drive(examiner: Examiner, target: Target, earlier: Sequence[Finding] = ()) -> Report:
@@ -62,6 +61,7 @@ def drive(examiner: Examiner, target: Target, earlier: Sequence[Finding] = ()) -
             _on_instances(examiner, record, target, earlier)
     except KeyboardInterrupt:
         record.is_interrupted = True
+        record.findings = examiner.found | record.findings
     except Unavailable as error:
         examiner.budget.break_off(str(error))
     return report_of(examiner, record)

@@ -1,10 +1,10 @@
 """A way of judging: it takes instances and a budget, and gives findings or what it has ruled out."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ...instances import Instance
-from ..report import Check, Coverage, Finding
+from ..report import Check, Coverage, Finding, SizeClass
 from .run import Run
 from .shrinking import Shrinker
 
@@ -13,16 +13,18 @@ from .shrinking import Shrinker
 class Assessment:
     """What an examiner has to say when the run ends."""
 
-    coverage: Sequence[Coverage] = ()
+    coverage: Sequence[Coverage] = ()  # a pass needs every one of these to be tight enough
     doubts: Sequence[str] = ()  # each keeps the run from passing
     notes: Sequence[str] = ()
     instance_notes: Sequence[str] = ()  # on how the instances that the verdict rests on were read
     with_one_outcome: Collection[Instance] = ()  # besides those whose coverage says so
     checks: Sequence[Check] = ()
+    sizes: Sequence[SizeClass] = ()
+    would_catch: Sequence[str] = ()
 
 
 class Examiner:
-    """The driver calls these, and takes each finding as it comes. So Ctrl-C, at any point, loses none."""
+    """The driver calls these, and takes each finding as it comes, so that Ctrl-C loses none."""
 
     method = "statistics"
     subject: str  # the name of what is judged
@@ -30,6 +32,7 @@ class Examiner:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.budget = run.budget
+        self.found: dict[str, Finding] = {}  # by kind, for an examiner that makes some before it yields them
 
     def open(self) -> None:
         """Get ready, or raise `Unavailable`."""
@@ -42,8 +45,11 @@ class Examiner:
         """Before a family is searched, look at an instance on which a fault was once found."""
         raise NotImplementedError
 
-    def search(self, pool: Sequence[Instance]) -> Iterator[Finding]:
-        """Judge as many of a family's members as the budget allows. No two findings are of one kind."""
+    def search(self, pool: Sequence[Instance], rungs: Iterable[Instance]) -> Iterator[Finding]:
+        """Judge as many of a family's members as the budget allows. No two findings are of one kind.
+
+        `rungs` are ever larger members, for an examiner that can climb to them.
+        """
         raise NotImplementedError
 
     def retest(self, finding: Finding, candidates: list[Instance]) -> Finding | None:

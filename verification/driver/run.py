@@ -13,6 +13,9 @@ from ..engine.timings import DEFAULT_TIMEOUT, first_call_timeout
 from .alpha import Alpha
 from .budget import LAST_CALL_SECONDS, START_SECONDS, Budget, Progress
 
+DEFAULT_AIM = 0.01
+DEFAULT_LIMIT = 0.1
+
 
 def seed_from(rng: Seed) -> int:
     """One integer that repeats the run."""
@@ -29,13 +32,21 @@ class Run:
         rng: Seed,
         *,
         tolerance: float = 0.0,
+        within: float | None = None,
         draws: int | None = None,
         seconds: float | None = None,
         timeout: float = DEFAULT_TIMEOUT,
         progress: Progress | None = None,
+        default_seconds: float | None = None,
     ) -> None:
         self.alpha = number_between("alpha", alpha, 0, 1)
         self.tolerance = number_between("tolerance", tolerance, 0, 1, low_allowed=True)
+        self.within = None if within is None else number_between("within", within, 0, 1)
+        self.limit = self.tolerance + (self.within or DEFAULT_LIMIT)  # no bound of a pass is wider
+        self.has_own_budget = draws is not None or seconds is not None
+        # The run ends when this much is ruled out beyond the tolerance. A budget of the user's, with no aim, is spent.
+        self.aim = self.within or (None if self.has_own_budget else DEFAULT_AIM)
+        seconds = seconds if self.has_own_budget else default_seconds
         self.timeout = number_between("timeout", timeout, 0, math.inf)
         self.draws = math.inf if draws is None else whole_number("draws", draws, 1)
         self.seconds = math.inf if seconds is None else number_between("seconds", seconds, 0, math.inf)

@@ -49,7 +49,8 @@ class Shrinker:
         """The instance's minors and the smaller members of the pool, the simplest first."""
         limit = complexity(instance)
         members = sorted((other for other in self.pool if complexity(other) < limit), key=complexity)
-        chosen = [*_spread(self.minors(instance), count), *_spread(members, count // 2)]
+        # The largest members are few, and are the way down from a large instance.
+        chosen = [*_spread(self.minors(instance), count), *_spread(members, count // 2), *members[-count // 3 :]]
         return sorted(dict.fromkeys(chosen), key=complexity)
 
     def steps(self, finding: Finding, retest: Retest, *, is_decisive: bool) -> Iterator[Finding]:

@@ -1,8 +1,9 @@
 """What a run is on: instances that the user names, or a family to search."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from hypothesis.strategies import SearchStrategy
@@ -21,6 +22,10 @@ class Family:
     members: Callable[[int], list[Instance]]  # for a seed, the most telling first
     holds: Callable[[Instance], bool]  # whether an earlier finding's instance may still be a member
     minors: Callable[[Instance], list[Instance]]  # the members that are one step simpler than this one
+    rungs: Callable[[], Iterable[Instance]] = tuple  # members larger than any of the pool, the smallest first
+
+    def rungs_below(self, instance: Instance) -> Iterable[Instance]:
+        return takewhile(lambda rung: rung.n < instance.n, self.rungs())
 
 
 Target = Family | list[Instance]
@@ -31,7 +36,7 @@ def _family(strategy: SearchStrategy[Any]) -> Family:
     recipe = recipe_of(strategy)
     if recipe is None:  # only what a user's own strategy generates is known to lie in it
         return Family(pool, lambda _: True, lambda _: [])
-    return Family(pool, recipe.holds, lambda instance: list(filter(recipe.admits, simpler(instance))))
+    return Family(pool, recipe.holds, lambda instance: list(filter(recipe.admits, simpler(instance))), recipe.rungs)
 
 
 def as_target(target: Any) -> Target:

@@ -1,5 +1,6 @@
 """From what an examiner found, or ruled out, to the verdict and the report."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -8,7 +9,6 @@ from ..report import Coverage, Finding, Report
 from .examiner import Assessment, Examiner
 from .run import Run
 
-USEFUL_BOUND = 0.25  # on the error of any element, for an instance to count as covered
 LARGE_UNCERTAINTY = 0.01  # a distance beyond it is never passed as the rounding of a kernel
 MIN_COVERED = 5  # members of a family
 SMALL_FAMILY = 4 * MIN_COVERED
@@ -21,7 +21,6 @@ class Record:
     is_family: bool
     instances: list[Instance] = field(default_factory=list)  # those named, or the family's pool
     findings: dict[str, Finding] = field(default_factory=dict)  # the smallest so far, of each kind first found
-    draws_to_first_finding: int | None = None
     unshrunk: set[str] = field(default_factory=set)
     is_interrupted: bool = False
     is_open: bool = False
@@ -37,7 +36,7 @@ def _counted(run: Run, record: Record, assessment: Assessment, covered: Sequence
     # Nor may a sampler lower the bar by declining most of a large family.
     varied = (accepted if len(record.instances) < SMALL_FAMILY else set(record.instances)) - certain
     if not varied:
-        return len(covered), 1
+        return (0 if run.declined else len(covered)), 1
     return sum(each.instance in varied for each in covered), min(MIN_COVERED, len(varied))
 
 
@@ -57,18 +56,18 @@ def report_of(examiner: Examiner, record: Record) -> Report:
     assessment = examiner.assess(findings) if record.is_open else Assessment()
     ending = "Interrupted: these are the results so far." if record.is_interrupted else budget.broken_off
     doubts = [ending] if ending else []
-    covered = []
+    coverage = [] if findings else list(assessment.coverage)
     if record.is_open and not findings:
-        covered = [each for each in assessment.coverage if each.event_bound <= USEFUL_BOUND + run.tolerance]
-        count, needed = _counted(run, record, assessment, covered)
-        if count < needed:
+        tight = [each for each in coverage if each.within <= run.limit]
+        count, needed = _counted(run, record, assessment, tight)
+        if not ending and (count < needed or len(tight) < len(coverage)):
             doubts.append(examiner.shortfall(count, needed))
         doubts += assessment.doubts
     notes = list(doubts)
     if record.unshrunk:
         notes.append("Shrinking did not finish, so a smaller instance may show the fault too.")
     notes += [*_notes_on_declined(run.declined), *assessment.notes]
-    if budget.met_time_cap and not record.is_interrupted:
+    if budget.met_time_cap and run.seconds < math.inf and not record.is_interrupted:
         notes.append(
             f"The time cap of {run.seconds:g} s limited the run, so a rerun may take other draws; a draw budget alone "
             "repeats exactly."
@@ -85,9 +84,11 @@ def report_of(examiner: Examiner, record: Record) -> Report:
         subject=examiner.subject,
         seconds=budget.elapsed,
         method=examiner.method,
-        coverage=covered,
+        coverage=coverage,
+        sizes=list(assessment.sizes),
+        would_catch=list(assessment.would_catch),
         checks=list(assessment.checks),
         notes=list(dict.fromkeys(notes)),
         interrupted=record.is_interrupted,
-        draws_to_first_finding=record.draws_to_first_finding,
+        draws_to_first_finding=budget.draws_to_first_finding,
     )

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from ...instances import InputError, Instance
+from ...instances import InputError, Instance, TooLargeError
 from ...instances.errors import brief
 from ..kinds import as_kind
 from .batches import draw_count, listed_draws
@@ -69,6 +69,7 @@ class Reply:
     seconds: float = 0.0
     longest_call: float = 0.0
     exit_status: int | None = None  # of a process that died; below 0 for a signal
+    is_past_limit: bool = False  # what was raised says that the instance is too large, and not that anything broke
     restarts: int = 0  # of a process that was killed while it had this request
 
 
@@ -215,7 +216,13 @@ class _Calls:
         if ends_the_run(error):
             raise error
         calls = len(self.taken) + 1
-        return Reply(fault="exception", message=exception_words(error), detail=_own_frames(error), calls=calls)
+        return Reply(
+            fault="exception",
+            message=exception_words(error),
+            detail=_own_frames(error),
+            calls=calls,
+            is_past_limit=isinstance(error, MemoryError | RecursionError | TooLargeError | NotImplementedError),
+        )
 
 
 class FunctionSubject(Subject):

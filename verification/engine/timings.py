@@ -16,6 +16,7 @@ OPENING_REQUESTS = 2  # the first may compile, and builds the reference; the sec
 MARGIN = 3.0  # times what a call is expected to take
 LEAP = 8  # a batch this many times the largest so far may hold slow draws of a sort not yet seen
 ORDINARY_ELEMENTS = 50
+TELLING_SECONDS = 0.05
 SHORTEST_WARM_UP = 10.0
 LONGEST_WARM_UP = 25.0  # with the default timeout, a hang must still be found in a default run
 
@@ -33,6 +34,7 @@ class Pace:
     largest: int = 0  # of the requests so far
     sampling: float = 0.0
     judging: float = 0.0
+    size: int = 0  # of that request
 
 
 class Timings:
@@ -45,10 +47,18 @@ class Timings:
     def record(self, instance: Instance, size: int, reply: Reply, judging: float) -> None:
         before = self.paces[instance]
         self.paces[instance] = Pace(
-            before.requests + 1, max(before.largest, size), reply.seconds / size, judging / size
+            before.requests + 1, max(before.largest, size), reply.seconds / size, judging / size, size
         )
         self._size_classes.add(size.bit_length())
         self._longest_calls = sorted([*self._longest_calls, reply.longest_call])[-2:]
+
+    def seconds_a_draw(self, instance: Instance, jobs: int) -> float:
+        """In a long run. A request that took next to no time shows only overheads, so then the best pace counts."""
+        costs = {each: pace.sampling / jobs + pace.judging for each, pace in self.paces.items() if pace.requests}
+        own = costs.get(instance, max(costs.values(), default=0))
+        return (
+            own if own * self.paces[instance].size > TELLING_SECONDS else min(own, 2 * min(costs.values(), default=0))
+        )
 
     @property
     def recurring_call(self) -> float:

@@ -2,49 +2,19 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import combinations, cycle, pairwise
-from typing import Any
+from functools import partial
+from itertools import cycle
 
 from hypothesis import strategies as st
 
 from ...instances import SpanningTrees
-from ...instances.errors import whole_number
-from .recipe import Choices, family
+from .ladders import tree_ladder
+from .recipe import Choices, family, size_limits
+from .shapes import Edges, as_trees, complete, grid, path, ring, vertex_count, wheel
 
-Edges = list[tuple[int, int]]
 WEIGHTS = (1, 2, 3, 4, 5, 8, 0.5, 0.25, 16)
 SCALES = (1, 2.0**665, 2.0**-665, 2.0**-40)
 SPREADS = (1, 2.0**-53, 2.0**53, 2.0**-40, 2.0**300, 2.0**-300)
-
-
-def as_trees(edges: Sequence[Sequence[Any]], weights: Sequence[Any], order: Sequence[Any]) -> SpanningTrees:
-    """With vertices inserted in this order, and element i also the i-th edge of `.graph`, so both numberings work."""
-    place = {vertex: index for index, vertex in enumerate(order)}
-    oriented = [tuple(sorted(edge, key=place.__getitem__)) for edge in edges]
-    first = {edge: index for index, edge in reversed(list(enumerate(oriented)))}
-    listed = sorted(range(len(edges)), key=lambda e: (place[oriented[e][0]], first[oriented[e]]))
-    return SpanningTrees.from_edges([oriented[e] for e in listed], [weights[e] for e in listed], vertices=order)
-
-
-def path(size: int) -> Edges:
-    return list(pairwise(range(size)))
-
-
-def ring(size: int) -> Edges:
-    return [*path(size), (0, size - 1)]
-
-
-def complete(size: int, first: int = 0) -> Edges:
-    return list(combinations(range(first, first + size), 2))
-
-
-def wheel(spokes: int) -> Edges:
-    return [*ring(spokes), *((rim, spokes) for rim in range(spokes))]
-
-
-def grid(rows: int, columns: int) -> Edges:
-    size = rows * columns
-    return [(v, v + 1) for v in range(size) if (v + 1) % columns] + [(v, v + columns) for v in range(size - columns)]
 
 
 DIAMOND = [*ring(4), (0, 2)]
@@ -81,16 +51,12 @@ def shapes(most: int) -> list[Edges]:
     ]
 
 
-def vertex_count(edges: Edges) -> int:
-    return max(map(max, edges), default=0) + 1
-
-
 def trees(
     weighted: bool = True,
     parallel_edges: bool = False,
     self_loops: bool = False,
     extreme_weights: bool = False,
-    max_elements: int = 12,
+    max_elements: int | None = None,
     *,
     zero_weights: bool = False,
 ) -> st.SearchStrategy[SpanningTrees]:
@@ -106,8 +72,8 @@ def trees(
         Whether an edge may join a vertex to itself.
     extreme_weights : bool
         Whether weights may be huge, tiny, or hundreds of orders of magnitude apart.
-    max_elements : int
-        The most edges that a member has.
+    max_elements : int, optional
+        The most edges that a member has. By default the strategy's have 12, and `verify` climbs on to about 2,000.
     zero_weights : bool
         Whether an edge may have weight 0.
 
@@ -123,12 +89,12 @@ def trees(
     >>> iw.falsify(lambda each: (16, iw.exact(each).total), family, examples=10, rng=0).verdict
     'survived'
     """
-    most = whole_number("max_elements", max_elements)
+    most, ceiling = size_limits(max_elements, 12, 0)
 
     def admits(instance: SpanningTrees) -> bool:
         weights = set(instance.weights.tolist())
         return (
-            instance.n <= most
+            instance.n <= ceiling
             and (weighted or extreme_weights or weights <= {0, 1})
             and (zero_weights or 0 not in weights)
             and (parallel_edges or not instance.has_parallel_edges)
@@ -177,4 +143,7 @@ def trees(
         order = choices.shuffled(range(size)) if choices.between(0, 1) else range(size)
         return as_trees([(names[u], names[v]) for u, v in edges], weights, order)
 
-    return family("trees", lambda: filter(admits, candidates()), admits, build, most)
+    def named() -> Iterator[SpanningTrees]:
+        return (each for each in candidates() if each.n <= most and admits(each))
+
+    return family("trees", named, admits, build, most, partial(tree_ladder, weighted or extreme_weights))

@@ -1,17 +1,16 @@
 """Families of kernels. Entries are small integers or dyadic fractions, but for projections, which cannot be."""
 
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import fmpq_mat, fmpz_mat
 from hypothesis import strategies as st
 from scipy.linalg import block_diag
 
 from ...instances import DPP, KDPP, Array, Instance
-from ...instances.errors import whole_number
 from . import graphs
-from .recipe import Choices, family
+from .ladders import dpp_ladder, kdpp_ladder, projection_ladder
+from .recipe import Choices, family, size_limits
+from .shapes import incidence, projection_onto
 
 ENTRIES = (0, 1, -1, 2, 1, -2, 3)
 LARGEST_K = 12  # keeps the exact law of a large member quick
@@ -38,13 +37,6 @@ def band(size: int) -> Array:
 def gram(rows: Any) -> Array:
     rows = np.array(rows, float)
     return rows @ rows.T
-
-
-def incidence(edges: graphs.Edges) -> Array:
-    rows = np.zeros((len(edges), graphs.vertex_count(edges)), np.int64)
-    for edge, (u, v) in enumerate(edges):
-        rows[edge, [u, v]] = 1, -1
-    return rows
 
 
 def _named_kernels(most: int) -> list[Array]:
@@ -97,13 +89,13 @@ def _kernel(choices: Choices, most: int) -> Array:
     return matrix[np.ix_(order, order)] * choices.pick((1, 1, 0.25, 4))
 
 
-def kdpps(max_elements: int = 8) -> st.SearchStrategy[KDPP]:
+def kdpps(max_elements: int | None = None) -> st.SearchStrategy[KDPP]:
     """k-DPPs with Gram, banded, block and low-rank kernels, repeated eigenvalues, and k from 0 to the rank.
 
     Parameters
     ----------
-    max_elements : int
-        The most elements that a member has.
+    max_elements : int, optional
+        The most elements that a member has. By default the strategy's have 8, and `verify` climbs on to 400.
 
     Returns
     -------
@@ -117,7 +109,7 @@ def kdpps(max_elements: int = 8) -> st.SearchStrategy[KDPP]:
     >>> iw.falsify(lambda each: each.k < each.n, family, examples=10, rng=0).verdict
     'refuted'
     """
-    most = whole_number("max_elements", max_elements, 1)
+    most, ceiling = size_limits(max_elements, 8, 1)
 
     def named() -> list[Instance]:
         kernels = [(kernel, min(rank(kernel), LARGEST_K)) for kernel in _named_kernels(most)]
@@ -130,16 +122,16 @@ def kdpps(max_elements: int = 8) -> st.SearchStrategy[KDPP]:
         top = min(rank(kernel), LARGEST_K)
         return KDPP(kernel, choices.between(min(1, top), top))
 
-    return family("kdpps", named, lambda instance: instance.n <= most and instance.L.any(), build, most)
+    return family("kdpps", named, lambda instance: instance.n <= ceiling and instance.L.any(), build, most, kdpp_ladder)
 
 
-def dpps(max_elements: int = 7) -> st.SearchStrategy[DPP]:
+def dpps(max_elements: int | None = None) -> st.SearchStrategy[DPP]:
     """DPPs whose draws vary in size, given by the kernels L of `kdpps`.
 
     Parameters
     ----------
-    max_elements : int
-        The most elements that a member has.
+    max_elements : int, optional
+        The most elements that a member has. By default the strategy's have 7, and `verify` climbs on to 300.
 
     Returns
     -------
@@ -153,36 +145,28 @@ def dpps(max_elements: int = 7) -> st.SearchStrategy[DPP]:
     >>> iw.falsify(lambda each: (iw.exact(each).total, 1), family, examples=10, rng=0).verdict
     'survived'
     """
-    most = whole_number("max_elements", max_elements, 1)
+    most, ceiling = size_limits(max_elements, 7, 1)
 
     def build(choices: Choices, limit: int) -> DPP:
         return DPP(_kernel(choices, limit))
 
     def admits(instance: DPP) -> bool:
-        return instance.n <= most and not instance.is_marginal and bool(instance.L.any())
+        return instance.n <= ceiling and not instance.is_marginal and bool(instance.L.any())
 
-    return family("dpps", lambda: map(DPP, _named_kernels(most)), admits, build, most)
-
-
-def projection_onto(columns: Any) -> DPP:
-    """The DPP whose marginal kernel projects onto the span of an integer matrix's columns."""
-    reduced, _, size = fmpz_mat(np.transpose(columns).tolist()).rref()
-    basis = fmpq_mat(size, len(columns), reduced.entries()[: size * len(columns)])
-    kernel = basis.transpose() * (basis * basis.transpose()).inv() * basis
-    return DPP.from_marginal_kernel([[Fraction(int(x.p), int(x.q)) for x in row] for row in kernel.tolist()])
+    return family("dpps", lambda: map(DPP, _named_kernels(most)), admits, build, most, dpp_ladder)
 
 
 def _relabelled(choices: Choices, rows: Array) -> Array:
     return rows[choices.shuffled(range(len(rows)))] * choices.matrix(len(rows), 1, (1, -1))
 
 
-def projection_dpps(max_elements: int = 8) -> st.SearchStrategy[DPP]:
+def projection_dpps(max_elements: int | None = None) -> st.SearchStrategy[DPP]:
     """DPPs whose marginal kernel is a projection, those of graphs among them. `.K` rounds exact fractions.
 
     Parameters
     ----------
-    max_elements : int
-        The most elements that a member has.
+    max_elements : int, optional
+        The most elements that a member has. By default the strategy's have 8, and `verify` climbs on to 276.
 
     Returns
     -------
@@ -196,7 +180,7 @@ def projection_dpps(max_elements: int = 8) -> st.SearchStrategy[DPP]:
     >>> iw.falsify(lambda each: sum(iw.exact(each).marginals).is_integer, family, examples=10, rng=0).verdict
     'survived'
     """
-    most = whole_number("max_elements", max_elements, 1)
+    most, ceiling = size_limits(max_elements, 8, 1)
 
     def named() -> list[Instance]:
         shapes = [graphs.BOWTIE, graphs.DIAMOND, graphs.ring(3), graphs.complete(4), graphs.wheel(max(most // 2, 3))]
@@ -218,6 +202,6 @@ def projection_dpps(max_elements: int = 8) -> st.SearchStrategy[DPP]:
         return projection_onto(columns)
 
     def admits(instance: DPP) -> bool:
-        return instance.n <= most and instance.is_marginal and bool(instance.K.any())
+        return instance.n <= ceiling and instance.is_marginal and bool(instance.K.any())
 
-    return family("projection_dpps", named, admits, build, most)
+    return family("projection_dpps", named, admits, build, most, projection_ladder)

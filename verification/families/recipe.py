@@ -1,12 +1,13 @@
 """A family as a Hypothesis strategy, and the way back from a strategy to a list of instances."""
 
+import math
 import pkgutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 from unittest import mock
 
@@ -17,6 +18,7 @@ from hypothesis.errors import HypothesisException
 
 from ...instances import InputError, Instance, Seed
 from ...instances.base import require_instance
+from ...instances.errors import whole_number
 
 DRAWN_ENTRY_BY_ENTRY = 24
 TRIES_A_MEMBER = 3  # some are not admitted
@@ -51,6 +53,7 @@ class Choices:
         return np.array([self.pick(entries) for _ in range(rows * columns)], np.int64).reshape(rows, columns)
 
 
+Ladder = Callable[[], Iterable[Instance]]
 Build = Callable[[Choices, int], Instance]  # a random member with at most that many elements
 
 
@@ -62,11 +65,16 @@ class Recipe:
     named: Callable[[], Sequence[Instance]]  # hard cases, the most telling first
     admits: Callable[[Any], bool]  # whether a shrunk instance is still a member
     build: Build
-    max_elements: int
+    max_elements: int  # of the strategy's own members
+    ladder: Ladder  # larger ones, the smallest first, which only `verify` climbs to
 
     def holds(self, instance: Instance) -> bool:
         """As `admits`, for an instance of any type."""
         return type(instance) is type(self.named()[0]) and bool(self.admits(instance))
+
+    def rungs(self) -> Iterable[Instance]:
+        """The ladder, unless the user set a size, which the generated members then reach."""
+        return takewhile(self.admits, (each for each in self.ladder() if each.n > self.max_elements))
 
     def generated(self, entropy: int, tries: int) -> Iterator[Instance]:
         """Members from our own choices, since those of Hypothesis change from one version to the next."""
@@ -80,11 +88,24 @@ class Recipe:
                 yield instance
 
 
+def size_limits(max_elements: int | None, usual: int, least: int) -> tuple[int, float]:
+    """The most elements of a member that is generated, and of any member."""
+    if max_elements is None:
+        return usual, math.inf
+    limit = whole_number("max_elements", max_elements, least)
+    return limit, limit
+
+
 def family(
-    name: str, named: Callable[[], Iterable[Instance]], admits: Callable[[Any], bool], build: Build, max_elements: int
+    name: str,
+    named: Callable[[], Iterable[Instance]],
+    admits: Callable[[Any], bool],
+    build: Build,
+    max_elements: int,
+    ladder: Ladder = tuple,
 ) -> st.SearchStrategy[Any]:
     """The strategy for the `Recipe` with these fields. Its named cases are made on first use, without repeats."""
-    recipe = Recipe(name, cache(lambda: list(dict.fromkeys(named()))), admits, build, max_elements)
+    recipe = Recipe(name, cache(lambda: list(dict.fromkeys(named()))), admits, build, max_elements, ladder)
 
     @st.composite
     def members(draw: st.DrawFn) -> Instance:

@@ -4,7 +4,7 @@ Workers load these modules, so what only the judging process needs is imported w
 """
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ...reference import ExactLaw
 
 BATCH_ENTRIES = 2**21
+SIZE_PHRASE = "draws had {} elements"
 Maker = Callable[[], Instance]  # may raise InputError, for a minor that is no law
 
 
@@ -34,6 +35,19 @@ def digits_of(numbers: Numbers) -> float:
     """Roughly how long the numbers are to read."""
     values = numbers.floats[numbers.floats != 0]
     return float(abs(np.log2(abs(values))).sum() + len(values) + np.count_nonzero(values < 0) / 2)
+
+
+def finite_logs(values: Array) -> Array:
+    """0 for a value of 0."""
+    return np.log(np.where(values > 0, values, 1))
+
+
+class Patterns(NamedTuple):
+    """Things that a draw may hold, numbered from 0 to `total` - 1."""
+
+    total: int
+    of: Callable[[Array], Array]  # a row of them for each row of elements, padded with -1
+    phrase: Callable[[int], str]  # words that go before "53% of the draws"
 
 
 class Kind:
@@ -87,8 +101,9 @@ class Kind:
 
     # Beyond a table
 
-    log_weight_name = "the log-weight"  # of the sum of `element_log_weights` over a draw
-    is_product = False  # whether that sum is the whole of a draw's log-weight
+    support_needs_law = False  # whether `possible_rows` can miss an impossible draw without the exact law
+    log_weight_phrase = "a draw's log-weight was {}"
+    element_weights_name = "the log-weight"  # of the sum of `element_log_weights` over a draw
 
     def exact_nanoseconds(self) -> float:
         """Roughly what `exact` and its marginals would take, where even finding that out exactly is slow."""
@@ -102,11 +117,23 @@ class Kind:
         raise NotImplementedError
 
     def element_log_weights(self) -> Array | None:
-        """-inf for an element that is never drawn."""
+        """0 for an element that is never drawn."""
         return None
 
-    def log_interactions(self, rows: Array) -> Array | float:
-        """What each draw's log-weight has beyond those of its elements."""
+    def sizes(self, rows: Array) -> dict[str, Array]:
+        """The first of `statistics`, if the draws vary in size."""
+        return {} if self.instance.k is not None else {SIZE_PHRASE: (rows < self.instance.n).sum(axis=1)}
+
+    def statistics(self, rows: Array) -> dict[str, Array]:
+        """Finite numbers that say what each possible draw is like, by a phrase with braces for their value."""
+        return self.sizes(rows)
+
+    def patterns(self) -> list[Patterns]:
+        """What is worth counting in a draw, besides its elements and their pairs."""
+        return []
+
+    def log_chance_bound(self, elements: Array) -> float:
+        """An upper bound on the log of a possible draw's probability, at any size."""
         return 0.0
 
     def for_own_sampler(self) -> Instance:

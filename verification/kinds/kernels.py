@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,13 +12,16 @@ from ...instances import DPP, KDPP, Array, InputError
 from ...instances.kernels import MAX_FORMED, FeatureKernel, FunctionKernel, MatrixKernel, unit_rows
 from ...instances.precision import double_noise
 from ...instances.reading import unit_diagonal
-from ...instances.sensitivity import SAMPLE_SIZES
-from .base import Kind, Maker, digits_of, exact_matrix, without_runs
+from ...instances.sensitivity import SAMPLE_SIZES, spread
+from .base import Kind, Maker, digits_of, exact_matrix, finite_logs, without_runs
 
 if TYPE_CHECKING:
     from ...reference import ExactLaw
 
 NEARLY_SINGULAR = 1e-10
+WELL_CONDITIONED = 1e-7
+BLOCK_ENTRIES = 2**21  # held at one time
+MAX_EXCHANGES = 5000
 
 
 def _smallest_eigenvalues(blocks: Array) -> Array:
@@ -36,7 +39,9 @@ def _with_plainer_entries(L: Array) -> list[Array]:
 class _KernelKind(Kind):
     instance: KDPP | DPP
     is_always_listed = False
-    log_weight_name = "the sum of the kernel's log-diagonal over the draw"
+    support_needs_law = True
+    log_weight_phrase = "the log-determinant of a draw's block of the kernel was {}"
+    element_weights_name = "the sum of the kernel's log-diagonal over the draw"
 
     @property
     def entries_a_draw(self) -> int:
@@ -55,13 +60,18 @@ class _KernelKind(Kind):
     def may_be_listed(self, law: Any, max_outcomes: int, nanoseconds: float) -> bool:
         return law.table_size() <= max_outcomes and law.table_nanoseconds() <= nanoseconds
 
+    @cached_property
+    def _unit_features(self) -> tuple[Array, Array]:
+        assert isinstance(self.instance.kernel, FeatureKernel)
+        return unit_rows(self.instance.kernel.features)
+
     def _unit_blocks(self, rows: Array) -> Array:
         """Each draw's submatrix of the kernel, with a unit diagonal; padding adds rows of the identity."""
         kernel = self.instance.kernel
         present = rows < kernel.n
         rows = np.minimum(rows, kernel.n - 1)
         if isinstance(kernel, FeatureKernel):
-            vectors = unit_rows(kernel.features[rows.ravel()])[0].reshape(*rows.shape, kernel.features.shape[1])
+            vectors = self._unit_features[0][rows]
             return vectors @ vectors.transpose(0, 2, 1)
         if isinstance(kernel, FunctionKernel):
             return np.array([unit_diagonal(kernel.block(row, row)) for row in rows]).reshape(*rows.shape, rows.shape[1])
@@ -91,11 +101,33 @@ class _KernelKind(Kind):
     def element_log_weights(self) -> Array | None:
         kernel = self.instance.kernel
         if isinstance(kernel, FeatureKernel):
-            return unit_rows(kernel.features)[1]
-        return np.log(kernel.matrix.diagonal()) if isinstance(kernel, MatrixKernel) else None
+            return np.nan_to_num(self._unit_features[1], neginf=0)
+        return finite_logs(kernel.matrix.diagonal()) if isinstance(kernel, MatrixKernel) else None
 
-    def log_interactions(self, rows: Array) -> Array:
-        return np.linalg.slogdet(self._unit_blocks(rows))[1]
+    def _repulsion(self, rows: Array) -> Array:
+        blocks = self._unit_blocks(rows)
+        log_determinants = np.maximum(np.linalg.slogdet(blocks)[1], -40 * rows.shape[1])
+        blocks -= np.eye(rows.shape[1])
+        sums = blocks.sum(axis=(1, 2)) / 2
+        squares = np.einsum("ijk,ijk->i", blocks, blocks) / 2
+        return np.array([log_determinants, sums, squares, abs(blocks).max(axis=(1, 2), initial=0)])
+
+    def statistics(self, rows: Array) -> dict[str, Array]:
+        """A correlation is an entry of the kernel, over the roots of the two diagonal entries."""
+        kernel = self.instance.kernel
+        width = max(rows.shape[1], kernel.features.shape[1] if isinstance(kernel, FeatureKernel) else 0)
+        pieces = np.array_split(rows, min(rows.size * width // BLOCK_ENTRIES + 1, len(rows)))
+        log_determinants, sums, squares, largest = np.hstack(list(map(self._repulsion, pieces)))
+        found = self.sizes(rows) | {
+            "the log-determinant of the correlations within a draw was {}": log_determinants,
+            "the correlations within a draw summed to {}": sums,
+            "the squared correlations within a draw summed to {}": squares,
+            "the strongest correlation within a draw was {}": largest,
+        }
+        logs = self.element_log_weights()
+        if logs is not None and np.ptp(logs) > NEARLY_SINGULAR:
+            found[self.log_weight_phrase] = log_determinants + np.append(logs, 0)[rows].sum(axis=1)
+        return found
 
     def determinantal_by(self) -> str:
         kernel = self.instance.kernel
@@ -133,6 +165,26 @@ class KDPPKind(_KernelKind):
                 yield from (partial(KDPP, part, size) for part in [*_principal_submatrices(matrix), matrix])
         if not isinstance(kernel, FeatureKernel):
             yield from (partial(KDPP, plainer, k) for plainer in _with_plainer_entries(matrix))
+
+    def log_chance_bound(self, elements: Array) -> float:
+        """With C = L[S, S]⁻¹·L[S, :], the total weight is at least det L[S, S]·det(C·Cᵀ), by Cauchy and Binet."""
+        if self._margins(elements[None])[0] < WELL_CONDITIONED:
+            return 0.0
+        kernel = self.instance.kernel
+        others = np.union1d(elements, spread(kernel.n, min(kernel.n, MAX_EXCHANGES)))
+        with np.errstate(all="ignore"):
+            if isinstance(kernel, FeatureKernel):
+                block = kernel.features[elements] @ kernel.features[others].T
+            elif isinstance(kernel, FunctionKernel):
+                block = kernel.block(elements, others)
+            else:
+                block = kernel.matrix[np.ix_(elements, others)]
+            own = np.searchsorted(others, elements)
+            roots = np.sqrt(block[:, own].diagonal())[:, None]
+            exchanges = np.linalg.solve(block[:, own] / roots / roots.T, block / roots) / roots
+        if not (abs(exchanges) < 1 / WELL_CONDITIONED).all():  # floats cannot be trusted with the determinant
+            return 0.0
+        return min(1 - 2 * float(np.log(np.linalg.svd(exchanges, compute_uv=False)).sum()), 0.0)
 
     def for_own_sampler(self) -> KDPP:
         kernel = self.instance.kernel
@@ -178,6 +230,12 @@ class DPPKind(_KernelKind):
         commonest_size = min(max(dpp.n // 2, dpp.certain_directions.shape[1]), dpp.kernel.rank)
         is_plausible = math.comb(dpp.n, commonest_size) <= max_outcomes
         return is_plausible and super().may_be_listed(law, max_outcomes, nanoseconds)
+
+    def log_chance_bound(self, elements: Array) -> float:
+        """The elements of a DPP are negatively correlated, and so are those of its complement."""
+        marginals = np.clip(self.instance.K.diagonal(), 0, 1)
+        factors = marginals[elements], np.delete(1 - marginals, elements)
+        return min(*(float(np.log(chances + WELL_CONDITIONED).sum()) for chances in factors), 0.0)
 
     def _margins(self, rows: Array) -> Array:
         vectors = self.instance.certain_directions

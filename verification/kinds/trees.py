@@ -7,12 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...instances import Array, SpanningTrees
+from ...instances.errors import brief
 from ...instances.graphs import components
-from .base import Kind, Maker, digits_of, without_runs
+from .base import Kind, Maker, Patterns, digits_of, finite_logs, without_runs
 from .vertex_pairs import VertexPairs
 
 if TYPE_CHECKING:
     from ...reference import ExactLaw
+
+MAX_DEGREE = 4  # in patterns, higher ones count as this
+LISTING_NANOSECONDS = 5000  # for each tree
 
 
 @lru_cache(maxsize=256)
@@ -28,8 +32,8 @@ class TreeKind(Kind):
     instance: SpanningTrees
     is_always_listed = False
     may_be_empty = True
-    log_weight_name = "the log-weight of the tree"
-    is_product = True
+    log_weight_phrase = "a tree's log-weight was {}"
+    element_weights_name = "the log-weight of the tree"
     walk_structures = ("pointers", "link-cut")
     may_stall = ("wilson",)
 
@@ -64,7 +68,7 @@ class TreeKind(Kind):
         return [[names[end] for end in ends] for ends in edges.values()], weights, order
 
     def simplifications(self) -> Iterator[Maker]:
-        from ..families.graphs import as_trees
+        from ..families.shapes import as_trees
 
         graph = self.instance
         for kept in without_runs(graph.n):
@@ -77,6 +81,9 @@ class TreeKind(Kind):
         for element in range(min(graph.n, 12)):
             yield partial(with_weights, [*weights[:element], 1, *weights[element + 1 :]], graph.vertex_order)
 
+    def may_be_listed(self, law: "ExactLaw", max_outcomes: int, nanoseconds: float) -> bool:
+        return law.table_size() <= min(max_outcomes, nanoseconds / LISTING_NANOSECONDS)
+
     def possible_rows(self, law: "ExactLaw | None", rows: Array) -> Array:
         size = self.instance.k + 1
         offsets = np.arange(len(rows))[:, None] * size
@@ -84,7 +91,47 @@ class TreeKind(Kind):
         return (roots.reshape(-1, size) == offsets).all(axis=1) & (self.instance.weights[rows] > 0).all(axis=1)
 
     def element_log_weights(self) -> Array:
-        return np.log(self.instance.weights)
+        return finite_logs(self.instance.weights)
+
+    def statistics(self, rows: Array) -> dict[str, Array]:
+        from ...fast.trees.shape import SHAPE_PHRASES, tree_shapes
+
+        shapes = tree_shapes(np.array(self.instance.edges, np.int64, order="C"), np.array(rows, np.int64, order="C"))
+        log_weights = self.element_log_weights()[rows].sum(axis=1)
+        return {**dict(zip(SHAPE_PHRASES, shapes.T, strict=True)), self.log_weight_phrase: log_weights}
+
+    def patterns(self) -> list[Patterns]:
+        """Each vertex with its degree."""
+        size = self.instance.k + 1
+
+        def of(rows: Array) -> Array:
+            ends = self.instance.edges[rows].reshape(len(rows), -1) + size * np.arange(len(rows))[:, None]
+            degrees = np.bincount(ends.ravel(), minlength=size * len(rows)).reshape(len(rows), size)
+            return MAX_DEGREE * np.arange(size) + np.minimum(degrees, MAX_DEGREE) - 1
+
+        def phrase(pattern: int) -> str:
+            vertex, rest = divmod(pattern, MAX_DEGREE)
+            degree = f"{MAX_DEGREE} or more" if rest + 1 == MAX_DEGREE else rest + 1
+            return f"vertex {brief(self.instance.vertices[vertex])} had degree {degree} in"
+
+        return [Patterns(MAX_DEGREE * size, of, phrase)]
+
+    def log_chance_bound(self, elements: Array) -> float:
+        """Order the vertices outwards along the tree. Any edge from each to an earlier one makes a tree too."""
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import breadth_first_order
+
+        graph = self.instance
+        size = graph.k + 1
+        tree = coo_array((np.ones(len(elements)), tuple(graph.edges[elements].T.astype(np.int32))), shape=(size, size))
+        places = np.argsort(breadth_first_order(tree.tocsr(), 0, directed=False, return_predecessors=False))[
+            graph.edges
+        ]
+        is_usable = (places[:, 0] != places[:, 1]) & (graph.weights > 0)
+        logs = self.element_log_weights()
+        totals = np.full(size, -np.inf)
+        np.logaddexp.at(totals, places.max(axis=1)[is_usable], logs[is_usable])
+        return min(float(logs[elements].sum() - totals[1:].sum()) + 1e-9 * size, 0.0)
 
     def sketched_overestimates(self, marginals: Array) -> Array:
         from ...fast.trees.graph import Graph

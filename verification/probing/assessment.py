@@ -1,16 +1,56 @@
 """What probes that found nothing have ruled out, and what they leave in doubt."""
 
+import bisect
+import math
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ..driver.examiner import Assessment
-from ..driver.verdict import USEFUL_BOUND
-from ..statistics.evalues import nth_share
+from ..driver.run import DEFAULT_LIMIT, Run
+from ..report import MISS_RATE, Coverage, SizeClass
 from ..statistics.null import UNRESOLVED
-from .findings import coverage_from
 from .probe import Probe
+from .sensitivity import standard_faults
 
 UNSETTLED = 7.0  # a log e-value that a right sampler's trial reaches less than once in a thousand
+FEW_DRAWS = 10_000  # a law whose total variation these can bound is judged by nothing less
+SIZE_CLASSES = (4, 8, 16, 64, 256, 1024)  # the most elements in each
+
+
+def coverage_of(probe: Probe, run: Run) -> Coverage:
+    """A bound's miss rate is no false alarm, so it takes nothing from α."""
+    trial = probe.trial
+    assert trial is not None
+    null = trial.null
+    distance = trial.distance_bound(MISS_RATE)
+    events = min(trial.event_bound(MISS_RATE), distance or 1)
+    within = events
+    if distance is not None:
+        is_in_reach = null.draws_to_bound(DEFAULT_LIMIT) <= FEW_DRAWS or null.draws_to_bound(0.08) <= trial.draws
+        within = distance if run.within or is_in_reach or distance <= run.limit else events
+    return Coverage(
+        instance=probe.instance,
+        draws=trial.draws,
+        within=within,
+        event_bound=events,
+        distance_bound=distance,
+        distance_floor=trial.distance_floor(MISS_RATE),
+        outcomes=probe.outcomes,
+        pairs=len(trial.tests["pairs"].counts),
+        is_exact=null.is_exact,
+        history=tuple(trial.history),
+        is_merged=probe.is_merged,
+    )
+
+
+def lack_of_reference(probe: Probe) -> str:
+    """Why no number of draws could make this probe a pass, if that is so."""
+    null = probe.null
+    if null is None or null.is_exact:
+        return ""
+    if not null.has_sampler:
+        return null.why_no_sampler
+    return UNRESOLVED if null.sampler_error >= DEFAULT_LIMIT / 2 + probe.tolerance else ""
 
 
 def _doubts(probes: Sequence[Probe]) -> list[str]:
@@ -28,30 +68,65 @@ def _doubts(probes: Sequence[Probe]) -> list[str]:
     return []
 
 
-def assessment_of(probes: Sequence[Probe], miss_rate: float) -> Assessment:
-    """All the bounds hold together, but for this chance. It is no false alarm, so it takes nothing from α."""
-    coverage = []
-    for probe in probes:
-        if probe.trial:
-            bounds = coverage_from(probe.trial, miss_rate * nth_share(probe.generation) / len(probes))
-            coverage.append(replace(bounds, instance=probe.instance, is_merged=probe.is_merged))
-    notes = [note for probe in probes for note in probe.notes]
-    return Assessment(coverage=coverage, doubts=_doubts(probes), instance_notes=notes)
+def _size_classes(tried: Sequence[Probe], covered: Sequence[Probe], run: Run) -> list[SizeClass]:
+    classes = defaultdict(list)
+    for probe in sorted(tried, key=lambda probe: probe.instance.n):
+        classes[bisect.bisect_left(SIZE_CLASSES, probe.instance.n)].append(probe)
+    return [
+        SizeClass(
+            elements=(probes[0].instance.n, probes[-1].instance.n),
+            instances=len(probes),
+            covered=sum(probe in covered for probe in probes),
+            draws=sum(probe.draws for probe in probes),
+            event_bound=coverage_of(max(probes, key=lambda probe: probe.draws), run).event_bound,
+        )
+        for probes in classes.values()
+    ]
 
 
-def shortfall_of(probes: Sequence[Probe], covered: int, needed: int) -> str:
-    """Why the probes cover too few instances. Where no number of draws would help, it says so."""
-    for probe in probes:
-        if probe.trial and not probe.trial.null.is_exact:
-            null = probe.trial.null
-            if not null.has_sampler:
-                return null.why_no_sampler
-            if null.sampler_error >= USEFUL_BOUND / 2:
-                return UNRESOLVED
-    bound = USEFUL_BOUND + max((probe.tolerance for probe in probes), default=0)
-    if needed == 1:
-        return f"Too few draws: it takes about 400 to bound every element's error below {bound:g}."
-    return (
-        f"Too few draws: {covered} of the {needed} instances that a pass needs had enough (about 500) to bound the "
-        f"error of every element below {bound:g}. Allow more draws or seconds."
+def assessment_of(run: Run, covered: Sequence[Probe], tried: Sequence[Probe], uncleared: Sequence[Probe]) -> Assessment:
+    """A pass would rest on the `covered`, which are among the `tried`."""
+    covered = [probe for probe in covered if probe.is_judged]
+    tried = [probe for probe in tried if probe.is_judged]
+    trials = [probe.trial for probe in tried if probe.trial]
+    omitted = Counter(words for trial in trials for words in trial.omissions)
+    return Assessment(
+        coverage=[coverage_of(probe, run) for probe in covered],
+        doubts=_doubts(uncleared),
+        notes=[
+            f"On {'the instance' if len(trials) == 1 else f'{count} of the instances'}, {words}."
+            for words, count in omitted.items()
+        ],
+        instance_notes=[note for probe in tried for note in probe.notes],
+        sizes=_size_classes(tried, covered, run),
+        would_catch=standard_faults(trials, run.alpha),
     )
+
+
+def _rounded(count: float) -> str:
+    unit = 10 ** max(math.floor(math.log10(max(count, 1))) - 1, 0)
+    return f"{math.ceil(count / unit) * unit:,}"
+
+
+def shortfall_of(run: Run, probes: Sequence[Probe], share: float = 1.0) -> str:
+    """Why these probes, which get this share of a run's draws, are no pass, and what it would take."""
+    reason = next(filter(None, map(lack_of_reference, probes)), "")
+    if reason:
+        return reason
+    words = f"Too few draws to rule out a distance of {run.within or DEFAULT_LIMIT:g}"
+    words += " beyond the tolerance" if run.tolerance else ""
+    words += "" if len(probes) == 1 else " on enough instances"
+    known = [probe for probe in probes if probe.null]
+    if not known or not run.budget.draws:
+        return f"{words}. Allow more draws or seconds."
+    needs = []
+    for probe in known:
+        assert probe.null is not None
+        planned = probe.null.draws_to_bound(run.limit)
+        if planned > FEW_DRAWS and not run.within:  # the events tested will do
+            planned = min(planned, (5 / run.limit) ** 2)
+        seen = probe.draws * (coverage_of(probe, run).within / run.limit) ** 2 if probe.is_judged else 0
+        needs.append(max(planned, seen))
+    draws = max(sum(needs) * len(probes) / len(known) / share, run.budget.draws) * 1.3
+    seconds = run.budget.elapsed * draws / run.budget.draws
+    return f"{words}. It would take about {_rounded(draws)} draws, or at this speed {_rounded(seconds)} s."

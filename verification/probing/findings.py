@@ -6,7 +6,7 @@ import numpy as np
 
 from ...instances.dpps import WORTH_A_NOTE
 from ...instances.errors import rounded_up
-from ..report import MAX_BARS, Coverage, Finding
+from ..report import MAX_BARS, Finding
 from ..statistics.events import Event, Evidence, percent
 from ..statistics.fault_rate import MISS_RATE, FaultCount, rate_words
 from ..statistics.null import ListedNull, NullLaw
@@ -32,14 +32,14 @@ def _frequencies(trial: Trial) -> tuple[tuple[str, float, float], ...]:
 
 
 def _obscurity(evidence: Evidence) -> int:
-    """A cause explains most, then an outcome that never comes, then a small event."""
+    """A cause explains most, then an outcome that never comes, then a small event, then a statistic."""
     if evidence.kind in ("repeated-stream", "impossible", "dependence"):
         return 0
     if evidence.kind == "missing":
         return 1
     if evidence.event is None:
-        return 4
-    return 2 if len(evidence.event.items) <= 2 else 3
+        return 3 if evidence.test == "statistics" else 5
+    return 2 if len(evidence.event.items) <= 2 else 4
 
 
 def plainest(evidence: list[Evidence], threshold: float) -> Evidence:
@@ -86,17 +86,3 @@ def with_rate(finding: Finding, count: FaultCount, miss_rate: float = MISS_RATE)
     low, high = count.interval(miss_rate)
     seen = None if count.spoiled_batches else count.faulty / (count.faulty + count.clean)
     return replace(finding, message=f"{finding.message}; {rate_words(low, high)}", observed=seen, rate=(low, high))
-
-
-def coverage_from(trial: Trial, miss_rate: float) -> Coverage:
-    event_bound, distance_bound = trial.bounds(miss_rate)
-    return Coverage(
-        instance=trial.null.instance,
-        draws=trial.draws,
-        event_bound=event_bound,
-        distance_bound=distance_bound,
-        outcomes=len(trial.table.counts) if trial.table else None,
-        pairs=len(trial.tests["pairs"].counts),
-        is_exact=trial.null.is_exact,
-        history=tuple(trial.history),
-    )

@@ -14,17 +14,19 @@ from ..engine.draws import Draws
 from ..engine.subjects import Reply
 from ..kinds import as_kind
 from ..report import Finding
-from ..statistics.events import NONE, Event, Evidence
+from ..statistics.events import NONE, Evidence
 from ..statistics.fault_rate import FaultCount
-from ..statistics.null import NullLaw
-from ..statistics.trial import Trial
+from ..statistics.null import ListedNull, NullLaw
+from ..statistics.trial import MAX_PARTNERS, Focus, Trial
 from .findings import finding_from, plainest
 
+SEARCH_PARTNERS = 4  # enough to raise a suspicion
 MERGED_NOTE = " (vertex pairs cannot tell parallel edges apart, so each bundle counts as its first edge)"
 
 
 def _log_likelihood(null: NullLaw, draws: Draws) -> float:
-    chances = null.chance_bounds(null.describe(draws.rows, draws.is_well_formed), len(draws.rows))
+    assert isinstance(null, ListedNull)  # it has one or two elements
+    chances = null.chances(null.describe(draws.rows, draws.is_well_formed))
     return float(np.log(np.maximum(chances, 1e-300)).sum())
 
 
@@ -37,11 +39,13 @@ class Probe:
     tolerance: float
     entropy: tuple[int, ...]
     alpha: Alpha | None = None
-    focus: Event | None = None
-    generation: int = 0  # how many probes of this instance it has replaced
+    focus: Focus = None
+    is_screen: bool = False  # then it looks only for what one draw shows, and has no trial
 
     def __post_init__(self) -> None:
         self.threshold = math.inf  # the log e-value that is a finding; a test has it from its first draw on
+        self.draws = 0
+        self.null: NullLaw | None = None
         self.trial: Trial | None = None
         self.finding: Finding | None = None
         self.faults = FaultCount()  # of the draws behind a hard finding
@@ -59,8 +63,14 @@ class Probe:
         return self.alpha is not None
 
     @property
-    def draws(self) -> int:
-        return self.trial.draws if self.trial else 0
+    def is_judged(self) -> bool:
+        """Whether its trial has taken in a whole batch, which Ctrl-C may have kept it from."""
+        return self.trial is not None and bool(self.trial.history)
+
+    @property
+    def outcomes(self) -> int | None:
+        """How many there are, if they are listed."""
+        return self.null.outcomes if self.null else None
 
     @property
     def log_evalue(self) -> float:
@@ -68,18 +78,18 @@ class Probe:
 
     @property
     def has_one_outcome(self) -> bool:
-        return self.trial is not None and self.trial.null.has_one_outcome
+        return self.outcomes == 1
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self.trial.null.notes if self.trial else ()
+        return self.null.notes if self.null else ()
 
     @property
     def strict_log_evalue(self) -> float:
         """As it would be if the kernel's rounding could excuse only a small distance."""
         return self._strict.evidence[0].log_evalue if self._strict else self.log_evalue
 
-    def _begin(self, draws: Draws) -> Trial:
+    def _begin(self, draws: Draws) -> NullLaw:
         """The first draws settle how all are read."""
         self._key_meaning = draws.key_meaning
         self.is_merged = draws.is_merged and draws.key_meaning is None
@@ -88,9 +98,12 @@ class Probe:
             part = self.alpha.split(2)[0] if draws.by_keys else self.alpha
             self.threshold = part.spend()
         null = self.null_for(as_kind(self.instance).merged() if self.is_merged else self.instance)
-        if null.uncertainty > LARGE_UNCERTAINTY:
-            self._strict = Trial(null, self.tolerance, None, self.entropy, LARGE_UNCERTAINTY)
-        return Trial(null, self.tolerance, self.focus, self.entropy)
+        if not self.is_screen:
+            partners = MAX_PARTNERS if self.is_test else SEARCH_PARTNERS
+            trial = partial(Trial, null, self.tolerance, entropy=self.entropy, max_partners=partners)
+            self.trial = trial(self.focus)
+            self._strict = trial(max_uncertainty=LARGE_UNCERTAINTY) if null.uncertainty > LARGE_UNCERTAINTY else None
+        return null
 
     def _as_read(self, draws: Draws, null: NullLaw) -> Draws:
         draws = draws.by_keys.get(self._key_meaning or "", draws)
@@ -125,20 +138,24 @@ class Probe:
         return replace(finding, instance=self.instance, message=message)
 
     def add(self, draws: Draws) -> None:
-        trial = self.trial = self.trial or self._begin(draws)
-        draws = self._as_read(draws, trial.null)
-        is_possible = trial.add(draws.rows, draws.is_well_formed)
+        null = self.null = self.null or self._begin(draws)
+        draws = self._as_read(draws, null)
+        self.draws += len(draws.rows)
+        if self.trial:
+            is_possible = self.trial.add(draws.rows, draws.is_well_formed)
+        else:
+            is_possible = null.describe(draws.rows, draws.is_well_formed).is_possible
         if self._strict:
             self._strict.add(draws.rows, draws.is_well_formed)
         # No reading of a rounded kernel gives a malformed draw, though one may give a set that this one does not.
-        is_sound = draws.is_well_formed if trial.allowance else is_possible
+        is_sound = draws.is_well_formed if null.uncertainty else is_possible
         if not self.tolerance and not is_sound.all():
             self.finding = self._hard_finding(draws, is_sound)
             return
         if not self._complaint and not is_possible.all():
             self._complaint = self._complaint_about(draws, int(is_possible.argmin()))[0]
-        if self.is_test and self.log_evalue >= self.threshold:
-            self.finding = self._statistical_finding(trial)
+        if self.trial and self.is_test and self.log_evalue >= self.threshold:
+            self.finding = self._statistical_finding(self.trial)
 
     def add_fault(self, reply: Reply, size: int, is_batch: bool) -> None:
         """The sampler was asked for `size` draws, and gave none."""

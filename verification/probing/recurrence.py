@@ -13,13 +13,14 @@ from .scheduler import Scheduler
 
 ENOUGH_FAULTS = {"crash": 3}  # each costs a new process
 USUALLY_ENOUGH_FAULTS = 10
+SURE_SHARE = 0.6  # of the error seen: a test stops when luck has added to it
 COUNTING_SHARE = 0.25  # of the budget, at the most
 
 
 def _count_afresh(scheduler: Scheduler, finding: Finding) -> FaultCount:
     count = FaultCount()
     while count.faults < ENOUGH_FAULTS.get(finding.kind, USUALLY_ENOUGH_FAULTS) and not scheduler.run.budget.is_spent:
-        probe = scheduler.probe(finding.instance)
+        probe = scheduler.screen(finding.instance)
         again = scheduler.pull([(probe, math.inf)])
         if not again or again.kind != finding.kind:
             return count + FaultCount(clean=probe.faults.clean if again else probe.draws)
@@ -36,7 +37,7 @@ def with_measured_rate(scheduler: Scheduler, finding: Finding) -> Finding:
     if not finding.is_hard or finding.kind == "hang":  # each hang costs the whole timeout
         return finding
     first = scheduler.witnesses[finding.instance, finding.kind].faults
-    streams = scheduler.streams
+    streams = scheduler.streams.total()
     budget = scheduler.run.budget
     with budget.phase("counting", budget.share_spent + COUNTING_SHARE):
         fresh = _count_afresh(scheduler, finding)
@@ -61,15 +62,17 @@ def draws_to_meet(finding: Finding) -> int:
 
 
 def _refutes(finding: Finding, probe: Probe) -> bool:
-    """Whether, at the frequency once seen, the event's count would rarely have come this near to being right."""
+    """Whether, with most of the error once seen, the event's count would rarely have come this near to right."""
     focus = probe.trial.tests.get("focus") if probe.trial else None
     if focus is None or finding.observed is None or probe.focus != focus_of(finding):
         return False
     hits = int(focus.counts[0])
     draws = focus.draws
-    if finding.observed > focus.probabilities[0]:
-        return bool(bdtr(hits, draws, finding.observed) <= MISS_RATE)
-    return hits > 0 and bool(bdtrc(hits - 1, draws, finding.observed) <= MISS_RATE)
+    right = focus.probabilities[0]
+    wrong = right + SURE_SHARE * (finding.observed - right)
+    if wrong > right:
+        return bool(bdtr(hits, draws, wrong) <= MISS_RATE)
+    return hits > 0 and bool(bdtrc(hits - 1, draws, wrong) <= MISS_RATE)
 
 
 def doubt_about(finding: Finding, probe: Probe) -> str | None:

@@ -2,32 +2,35 @@
 
 import math
 import time
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from ...instances import Instance
 from ..driver.alpha import Alpha
 from ..driver.budget import LAST_CALL_SECONDS
 from ..driver.run import Run
+from ..driver.shrinking import complexity
 from ..engine.runners import Runner
 from ..engine.subjects import Reply, Request
-from ..engine.timings import OPENING_DRAWS, OPENING_REQUESTS, Timings
+from ..engine.timings import MARGIN, OPENING_DRAWS, OPENING_REQUESTS, Timings
 from ..kinds import as_kind
-from ..report import Finding
-from ..statistics.events import Event
-from ..statistics.null import NullLaw
+from ..report import SLOW_KINDS, Finding
+from ..statistics.null import NullLaw, null_for
+from ..statistics.trial import Focus
+from .climb import Climb
 from .probe import Probe
 
 FIRST_BATCH = 64
+FIRST_LARGE_BATCH = 4
+CLIMB_REFERENCE_SECONDS = 0.1
 MAX_SINGLE_DRAWS = 2048  # in one request
 CLOSELY_READ_DRAWS = 2**17
 COST_MARGIN = 1.25
 SPARE_SHARE = 0.25  # of the time allowed: what may go unused because the next batch does not fit
 HASTY_TIMEOUT = 1.0
-Goals = list[tuple[Probe, float]]  # probes, each with the number of draws that it should reach
+Goals = Sequence[tuple[Probe, float]]  # probes, each with the number of draws that it should reach
 
 
 @dataclass(frozen=True)
@@ -44,40 +47,78 @@ class Scheduler:
     Timing decides only where a time cap stops them, which may be within a batch.
     """
 
-    def __init__(self, run: Run, runner: Runner, null_for: Callable[[Instance], NullLaw]) -> None:
+    def __init__(self, run: Run, runner: Runner, reference_seconds: float, sampler_seconds: float) -> None:
+        """The last two are for building one instance's exact reference, and for preparing our own sampler."""
         self.run = run
         self._budget = run.budget
         self._runner = runner
         self._is_batch = runner.subject.is_batch
-        self._timings = Timings(self._is_batch)
-        self.null_for = lru_cache(maxsize=512)(null_for)
+        self._reference_seconds = reference_seconds
+        self._sampler_seconds = sampler_seconds
+        self.timings = Timings(self._is_batch)
+        self.climb = Climb()
+        self.nulls: dict[Instance, NullLaw] = {}
         self.witnesses: dict[tuple[Instance, str], Probe] = {}  # of the latest finding of each kind on each instance
-        self.with_one_outcome: set[Instance] = set()
+        self.streams: Counter[Instance] = Counter()
         self.restarts = 0
-        self.streams = 0
+
+    def allow_climb(self, asked_size: int) -> None:
+        self.climb = Climb.above(asked_size, self.run.seconds)
+
+    def null_for(self, instance: Instance) -> NullLaw:
+        if instance not in self.nulls:
+            seconds = CLIMB_REFERENCE_SECONDS if self.climb.holds(instance) else self._reference_seconds
+            self.nulls[instance] = null_for(instance, seconds, self._sampler_seconds)
+        return self.nulls[instance]
 
     def probe(
-        self, instance: Instance, alpha: Alpha | None = None, focus: Event | None = None, generation: int = 0
+        self, instance: Instance, alpha: Alpha | None = None, focus: Focus = None, *, is_screen: bool = False
     ) -> Probe:
-        """A probe with a stream of its own."""
-        self.streams += 1
-        entropy = self.run.seed, int(instance.fingerprint[:16], 16), self.streams
-        return Probe(instance, self.null_for, self.run.tolerance, entropy, alpha, focus, generation)
+        """A probe with a stream of its own, which does not depend on what other instances were tried."""
+        self.streams[instance] += 1
+        entropy = self.run.seed, int(instance.fingerprint[:16], 16), self.streams[instance]
+        return Probe(instance, self.null_for, self.run.tolerance, entropy, alpha, focus, is_screen)
+
+    def screen(self, instance: Instance) -> Probe:
+        return self.probe(instance, is_screen=True)
+
+    def is_closed(self, instance: Instance) -> bool:
+        """Whether the sampler is to be asked no more about it."""
+        return instance in self.run.declined or instance.n >= self.climb.ceiling
+
+    def first_batch(self, instance: Instance) -> int:
+        """Beyond a table, a few draws can show a fault."""
+        null = self.nulls.get(instance)
+        return FIRST_BATCH if null is None or null.outcomes else FIRST_LARGE_BATCH
+
+    def may_afford(self, probe: Probe, goal: float) -> bool:
+        """False if the instance was climbed to, and these draws would take over half the time left for such."""
+        seconds = self.timings.paces[probe.instance].sampling * (goal - probe.draws)
+        if self.climb.holds(probe.instance) and seconds > self.climb.seconds_left / 2:
+            self.climb.stint()
+            return False
+        return True
+
+    def share_for(self, instance: Instance, draws: float) -> float:
+        """Of the whole budget, for this many more draws."""
+        return self._budget.share_for(draws, draws * self.timings.seconds_a_draw(instance, self._runner.jobs))
 
     def _rehearsal(self, probe: Probe) -> _Batch | None:
         """A small batch, if one is needed before anything can be said of how long a large one should take."""
-        requests = self._timings.paces[probe.instance].requests
+        requests = self.timings.paces[probe.instance].requests
         if requests >= OPENING_REQUESTS:
             return None
         # Its own probe, since a sampler that restarts its stream on each call shows that only in long batches.
-        stand_in = Probe(probe.instance, self.null_for, self.run.tolerance, (*probe.entropy, 2**32 - 2 - requests))
+        stand_in = Probe(
+            probe.instance, self.null_for, self.run.tolerance, (*probe.entropy, 2**32 - 2 - requests), is_screen=True
+        )
         return _Batch(stand_in, 0, OPENING_DRAWS, on_behalf_of=probe)
 
     def _batches(self, goals: Goals) -> Iterator[_Batch]:
         """Those that can be asked for before any has been answered."""
         left = self._budget.draws_allowed
         for probe, goal in goals:
-            if probe.finding or probe.instance in self.run.declined:
+            if probe.finding or self.is_closed(probe.instance):
                 continue
             taken = probe.draws
             rehearsal = self._rehearsal(probe) if min(goal - taken, left) > OPENING_DRAWS else None
@@ -87,19 +128,21 @@ class Scheduler:
             largest = min(as_kind(probe.instance).largest_batch, math.inf if self._is_batch else MAX_SINGLE_DRAWS)
             while min(goal - taken, left) >= 1:
                 # Batches grow with the draws. A test is read every few percent, so that few draws are wasted.
-                wanted = taken // 8 if probe.is_test and taken < CLOSELY_READ_DRAWS else taken
-                size = int(min(max(wanted, FIRST_BATCH), largest, left, goal - taken))
+                wanted = taken
+                if probe.is_test and taken < CLOSELY_READ_DRAWS:
+                    wanted = max(taken // 8, min(taken // 4, FIRST_BATCH))
+                size = int(min(max(wanted, self.first_batch(probe.instance)), largest, left, goal - taken))
                 yield _Batch(probe, taken, size)
                 taken += size
                 left -= size
 
     def _cost(self, batch: _Batch, jobs: int = 1) -> float:
-        pace = self._timings.paces[batch.probe.instance]
+        pace = self.timings.paces[batch.probe.instance]
         return COST_MARGIN * batch.size * (pace.sampling / jobs + pace.judging)
 
     def _size_in_time(self, batch: _Batch, seconds: float) -> int:
         """How much of the batch to ask for with this time left."""
-        if seconds <= 0 or self._budget.seconds_left + LAST_CALL_SECONDS < COST_MARGIN * self._timings.recurring_call:
+        if seconds <= 0 or self._budget.seconds_left + LAST_CALL_SECONDS < COST_MARGIN * self.timings.recurring_call:
             return 0
         cost = self._cost(batch)
         if cost <= seconds or not self._is_batch:  # single draws stop by themselves
@@ -112,9 +155,11 @@ class Scheduler:
 
     def _request(self, batch: _Batch, seconds: float, is_hasty: bool) -> Request:
         instance = batch.probe.instance
-        pace = self._timings.paces[instance]
+        pace = self.timings.paces[instance]
         timeout = min(self.run.timeout, HASTY_TIMEOUT) if is_hasty else self.run.timeout
-        timeout = self._timings.timeout(instance, batch.size, timeout, allows_warm_up=not is_hasty)
+        timeout = self.timings.timeout(instance, batch.size, timeout, allows_warm_up=not is_hasty)
+        if self.climb.holds(instance):
+            timeout = min(timeout, self.climb.patience + MARGIN * pace.sampling * (batch.size if self._is_batch else 1))
         if not self._is_batch and pace.requests >= OPENING_REQUESTS and self._cost(batch) > seconds:
             seconds *= pace.sampling / (pace.sampling + pace.judging)  # the draws must still be judged
         entropy = (*batch.probe.entropy, batch.place)
@@ -143,9 +188,7 @@ class Scheduler:
         self._budget.spend(count)
         began = time.monotonic()
         probe.add(reply.draws)
-        self._timings.record(probe.instance, count, reply, time.monotonic() - began)
-        if probe.has_one_outcome:
-            self.with_one_outcome.add(probe.instance)
+        self.timings.record(probe.instance, count, reply, time.monotonic() - began)
         if count < batch.size:
             self._budget.run_out_of_time()
 
@@ -172,16 +215,19 @@ class Scheduler:
 
     def _take(self, batch: _Batch, reply: Reply) -> Finding | None:
         self.restarts += reply.restarts
-        if reply.draws:
+        if self.climb.excuses(batch.probe.instance, reply):
+            self._budget.spend(reply.calls)
+        elif reply.draws:
             self._take_draws(batch, reply)
         else:
             self._take_fault(batch, reply)
-        self._budget.show_progress()
         finding = batch.probe.finding
         if finding:
             self.witnesses[finding.instance, finding.kind] = batch.probe
             if batch.on_behalf_of:
                 batch.on_behalf_of.adopt_finding(batch.probe)
+        else:  # for Ctrl-C may come here
+            self._budget.show_progress()
         return finding
 
     def pull(self, goals: Iterable[tuple[Probe, float]], *, is_hasty: bool = False) -> Finding | None:
@@ -201,6 +247,19 @@ class Scheduler:
                     if not reply.draws or budget.is_late:  # what was asked after it may no longer be wanted
                         break
         return None
+
+    def open(self, instances: Sequence[Instance], found: dict[str, Finding]) -> set[Instance]:
+        """A few draws on each, the smallest first, to find gross faults and time the sampler. Returns the faulty.
+
+        The first finding of each kind goes into `found` at once, so that Ctrl-C loses none.
+        """
+        probes = list(map(self.screen, sorted(instances, key=complexity)))
+        for finding in self.findings([(probe, OPENING_DRAWS) for probe in probes]):
+            self._budget.note_finding()
+            found.setdefault(finding.kind, finding)
+            if finding.kind in SLOW_KINDS:
+                break
+        return {probe.instance for probe in probes if probe.finding}
 
     def findings(self, goals: Goals, *, is_hasty: bool = False) -> Iterator[Finding]:
         """As `pull`, going on after each finding."""

@@ -94,7 +94,8 @@ class SavedDrawsExaminer(Examiner):
     def examine(self, instances: Sequence[Instance], earlier: Sequence[Finding]) -> Iterator[Finding]:
         for size in self._feed(self._probe, self._one_based):
             self.budget.spend(size)
-            self.budget.show_progress()
+            if not self._probe.finding:  # for Ctrl-C may come here
+                self.budget.show_progress()
         finding = self._probe.finding
         if finding is None:
             return
@@ -106,10 +107,10 @@ class SavedDrawsExaminer(Examiner):
         yield with_rate(finding, self._probe.faults) if finding.is_hard else finding
 
     def assess(self, findings: Sequence[Finding]) -> Assessment:
-        return assessment_of([self._probe], self.run.alpha)
+        return assessment_of(self.run, [self._probe], [self._probe], [self._probe])
 
     def shortfall(self, covered: int, needed: int) -> str:
-        return shortfall_of([self._probe], covered, needed)
+        return shortfall_of(self.run, [self._probe])
 
 
 def verify_samples(
@@ -118,6 +119,7 @@ def verify_samples(
     *,
     alpha: float = 1e-6,
     tolerance: float = 0.0,
+    within: float | None = None,
     one_based: bool = False,
     blank_lines: str | None = None,
     columns: Columns = None,
@@ -139,6 +141,8 @@ def verify_samples(
         The most that the chance of a false alarm may be.
     tolerance : float
         The total variation allowed to an approximate sampler.
+    within : float, optional
+        The distance to rule out beyond the tolerance, with 99% confidence. Nothing less passes. By default 0.1.
     one_based : bool
         The elements are numbered from 1.
     blank_lines : {"empty", "skip"}, optional
@@ -164,7 +168,7 @@ def verify_samples(
     >>> iw.verify_samples(triangle, [[0, 1], [0, 2]] * 200).verdict
     'fail'
     """
-    run = Run(alpha, rng, tolerance=tolerance, progress=progress)
+    run = Run(alpha, rng, tolerance=tolerance, within=within, progress=progress)
     require_instance(instance)
     one_of("blank_lines", blank_lines, (None, "empty", "skip"))
     path = Path(samples) if isinstance(samples, str | PathLike) else None

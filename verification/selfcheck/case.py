@@ -11,8 +11,9 @@ from ...fast import Sampler
 from ...instances import Array, Instance, Subset
 from ...reference import ExactLaw, Isotropic, UpDownWalk, isotropic
 from ..driver.alpha import Alpha
+from ..driver.run import Run
+from ..probing.probe import Probe
 from ..statistics.null import NullLaw, as_floats, null_for
-from ..statistics.trial import Trial
 from ..study.mixing import as_matrix
 
 MAX_STATES = 130
@@ -50,17 +51,19 @@ class Claim:
 
 
 class Case:
-    def __init__(self, instance: Instance, seed: int, alpha: Alpha, *, is_alone: bool, draws: float = math.inf) -> None:
+    def __init__(
+        self, run: Run, instance: Instance, seed: int, alpha: Alpha, *, is_alone: bool, draws: float = math.inf
+    ) -> None:
         """`alpha` is for all the trials on this case together, and `draws` for each. One that is alone gets more."""
+        self.run = run
         self.instance = instance
         self.seed = seed
         self.alphas = alpha.split(TRIALS_A_CASE)
         self.is_alone = is_alone
-        self.nanoseconds = 12e9 if is_alone else 2.5e7  # for each trial
-        usual_draws = 200_000 if is_alone else 4000
-        self.max_draws = usual_draws if draws == math.inf else max(int(draws), 1)
+        self.nanoseconds = 12e9 if is_alone else 1.2e8  # for each trial, unless a pass needs more
+        self.max_draws = max(draws, 1)
         self.draws = 0
-        self.fits: list[Trial] = []  # the trials against the target
+        self.fits: list[Probe] = []  # the trials against the target
         self.rng = np.random.default_rng([seed, int(instance.fingerprint[:16], 16)])
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import itertools
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from ...instances import Instance, IsowalkError, MixingWarning, Seed, TooLargeError
@@ -15,9 +15,8 @@ from ..driver.examiner import Assessment, Examiner
 from ..driver.run import Run
 from ..driver.shrinking import complexity, simpler
 from ..driver.targets import Family
-from ..driver.verdict import USEFUL_BOUND
 from ..families.recipe import members
-from ..probing.findings import coverage_from
+from ..probing.assessment import coverage_of
 from ..report import Check, Coverage, Finding, Report
 from . import entropy_checks, exact_checks, sampler_checks
 from .case import TRIALS_A_CASE, Case, Claim, NotApplicable, Violation
@@ -89,8 +88,7 @@ class ClaimExaminer(Examiner):
                 line.failed = True
                 yield finding
         if case.fits:  # one bound an instance: that of its least covered method
-            bounds = (coverage_from(trial, self.run.alpha / (len(self._pool) * len(case.fits))) for trial in case.fits)
-            self._coverage.append(max(bounds, key=lambda each: each.event_bound))
+            self._coverage.append(max((coverage_of(fit, self.run) for fit in case.fits), key=lambda each: each.within))
         if case.is_alone:
             self._notes += case.null.notes
         self._done += 1
@@ -101,29 +99,29 @@ class ClaimExaminer(Examiner):
         draws = self.run.draws / (TRIALS_A_CASE * len(pool))
         with self.budget.phase("checking"):
             for instance, alpha in zip(pool, self._alpha.split(len(pool)), strict=True):
-                yield from self._check_case(Case(instance, self.run.seed, alpha, is_alone=is_alone, draws=draws))
+                yield from self._check_case(
+                    Case(self.run, instance, self.run.seed, alpha, is_alone=is_alone, draws=draws)
+                )
 
     def examine(self, instances: Sequence[Instance], earlier: Sequence[Finding]) -> Iterator[Finding]:
         return self._check_all(instances, is_alone=True)
 
-    def search(self, pool: Sequence[Instance]) -> Iterator[Finding]:
+    def search(self, pool: Sequence[Instance], rungs: Iterable[Instance]) -> Iterator[Finding]:
         return self._check_all(pool, is_alone=False)
 
     def retest(self, finding: Finding, candidates: list[Instance]) -> Finding | None:
-        cases = (Case(instance, *next(self._retests), is_alone=False) for instance in candidates)
+        cases = (Case(self.run, instance, *next(self._retests), is_alone=False) for instance in candidates)
         return next(filter(None, map(partial(self._violation, CLAIMS[finding.kind]), cases)), None)
 
     def assess(self, findings: Sequence[Finding]) -> Assessment:
-        doubts = []
-        if self._done < len(self._pool):
-            doubts.append(f"{self._done} of the {len(self._pool)} instances were checked.")
-        elif any(each.event_bound > USEFUL_BOUND for each in self._coverage):
-            doubts.append(self.shortfall(0, 0))
+        doubts = [self.shortfall(0, 0)] if self._done < len(self._pool) else []
         checks = list(self._lines.values())
         return Assessment(coverage=self._coverage, doubts=doubts, instance_notes=self._notes, checks=checks)
 
     def shortfall(self, covered: int, needed: int) -> str:
-        return f"No method with a guarantee drew enough to bound every element's error below {USEFUL_BOUND}."
+        if self._done < len(self._pool):
+            return f"{self._done} of the {len(self._pool)} instances were checked."
+        return f"Not every method with a guarantee drew enough to rule out {self.run.limit:g}. Allow more draws."
 
 
 def self_check(
@@ -131,6 +129,7 @@ def self_check(
     *,
     instances: int = 320,
     alpha: float = 1e-6,
+    within: float | None = None,
     draws: int | None = None,
     seconds: float | None = None,
     rng: Seed = None,
@@ -146,8 +145,11 @@ def self_check(
         About how many to generate.
     alpha : float
         The most that the chance of a false alarm in the whole run may be.
+    within : float, optional
+        The distance to rule out beyond the tolerance, with 99% confidence. Nothing less passes. By default 0.1, and
+        the run aims at 0.03 wherever that is quick.
     draws : int, optional
-        The most that all the statistical checks together may take.
+        The most that all the statistical checks together may take, before any shrinking.
     seconds : float, optional
         After this no further check begins, and the verdict is inconclusive.
     rng : int or numpy.random.Generator, optional
@@ -167,7 +169,7 @@ def self_check(
     >>> iw.self_check(triangle, draws=20_000, rng=0).verdict
     'pass'
     """
-    examiner = ClaimExaminer(Run(alpha, rng, draws=draws, seconds=seconds, progress=progress))
+    examiner = ClaimExaminer(Run(alpha, rng, within=within, draws=draws, seconds=seconds, progress=progress))
     generated = Family(partial(_instances, whole_number("instances", instances, 1)), lambda _: True, simpler)
     with warnings.catch_warnings(action="ignore", category=MixingWarning):
         return drive(examiner, generated if instance is None else [require_instance(instance)])

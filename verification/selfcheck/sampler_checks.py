@@ -10,11 +10,14 @@ from ...fast import Sampler, methods_for
 from ...instances import InputError
 from ..engine.draws import Decoder
 from ..kinds import as_kind
+from ..probing.assessment import coverage_of, lack_of_reference
 from ..probing.probe import Probe
 from ..statistics.null import ListedNull, NullLaw, as_floats
 from .case import TOLERANCE, Case, Claim, NotApplicable, Violation, applies, require
 
 MARGINAL_ERROR = 1e-9
+MIN_DRAWS = 1000
+AIMS = {False: 0.025, True: 0.005}  # for each of many instances, and for one alone
 
 
 def float_marginals(case: Case) -> float:
@@ -73,17 +76,23 @@ def step_count(case: Case) -> float:
     return float(distances.max() / TOLERANCE)
 
 
-def _judge(case: Case, words: str, draw: Callable[..., Any], null: NullLaw, nanoseconds: float) -> Probe:
-    """Run the harness's trial on these draws, with no tolerance: a bias of 1e-6 is far below what they can show."""
-    size = int(min(max(case.nanoseconds / nanoseconds, 1000), case.max_draws))
+def _trial(case: Case, words: str, draw: Callable[..., Any], null: NullLaw, goal: Callable[[Probe], float]) -> Probe:
+    """Run the harness's trial until the probe has its `goal` of draws, which may turn on what they show.
+
+    There is no tolerance: a bias of 1e-6 is far below what the draws can show.
+    """
     probe = Probe(case.instance, lambda _: null, 0, (case.seed, case.draws), case.alphas.pop())
     decoder = Decoder(case.instance)
-    while probe.draws < size and not probe.finding:
-        probe.add(decoder.decode(draw(min(size - probe.draws, null.kind.largest_batch), rng=case.rng)))
+    while not probe.finding and (wanted := int(min(goal(probe), case.max_draws)) - probe.draws) > 0:
+        probe.add(decoder.decode(draw(min(wanted, null.kind.largest_batch), rng=case.rng)))
     case.draws += probe.draws
     if probe.finding:
         raise Violation(f"{words}: {probe.finding.message}")
     return probe
+
+
+def _affordable(case: Case, nanoseconds: float, wanted: float) -> float:
+    return min(max(case.nanoseconds / nanoseconds, MIN_DRAWS), wanted)
 
 
 def _way_to_rejection(probe: Probe) -> float:
@@ -104,7 +113,8 @@ def _convergence_after(case: Case, steps: int, structure: str | None) -> Iterato
         null.uncertainty = case.instance.float_error
         words = f"after {steps} steps from {case.instance.set_name(states[index])}"
         words += f" ({structure})" if structure else ""
-        yield _way_to_rejection(_judge(case, words, draw, null, 2000 + 300 * (steps + case.instance.n)))
+        size = _affordable(case, 4000 + 600 * (steps + case.instance.n), 200_000 if case.is_alone else 4000)
+        yield _way_to_rejection(_trial(case, words, draw, null, lambda _, size=size: size))  # type: ignore[misc]
         return
 
 
@@ -120,9 +130,16 @@ def convergence(case: Case) -> float:
 def _fit(case: Case, sampler: Sampler) -> float:
     applies(sampler.guarantee != "none")
     draw = partial(sampler.sample, workers=2 if case.is_alone else 1)
-    probe = _judge(case, f"method {sampler.method!r}", draw, case.null, sampler.nanoseconds + 100 * case.instance.n)
-    assert probe.trial is not None
-    case.fits.append(probe.trial)
+    aimed = case.null.draws_to_bound(min(AIMS[case.is_alone], case.run.limit))
+    usual = _affordable(case, sampler.nanoseconds + 100 * case.instance.n, min(aimed, 200_000))
+
+    def goal(probe: Probe) -> float:
+        is_short = probe.draws >= int(usual) and coverage_of(probe, case.run).within > case.run.limit
+        is_hopeful = not lack_of_reference(probe) and probe.draws < 20 * case.null.draws_to_bound(case.run.limit)
+        return 1.3 * probe.draws if is_short and is_hopeful else usual
+
+    probe = _trial(case, f"method {sampler.method!r}", draw, case.null, goal)
+    case.fits.append(probe)
     return _way_to_rejection(probe)
 
 

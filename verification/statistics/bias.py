@@ -46,6 +46,9 @@ class Rates(Test):
     def largest_gap(self) -> float:
         return float(abs(self.counts / self.draws - self.probabilities).max(initial=0))
 
+    def error_bounds(self, miss_rate: float) -> tuple[float, float]:
+        return evalues.gap_bounds(self.largest_gap, len(self.counts), self.draws, miss_rate) if self.draws else (0, 1)
+
 
 def one_event(null: NullLaw, event: Event, tolerance: float) -> Rates:
     if event.form == "outcomes" and isinstance(null, ListedNull):
@@ -156,3 +159,8 @@ class LearnedSets(Test):
     def strongest(self) -> Evidence:
         found = (test.strongest().times(share) for test, share in self._recent)
         return replace(max(found, key=lambda evidence: evidence.log_evalue, default=NONE), kind="bias")
+
+    def error_bounds(self, miss_rate: float) -> tuple[float, float]:
+        """The lower one only: its events are chosen to be those furthest off."""
+        lowest = (test.error_bounds(miss_rate * share)[0] for test, share in self._recent)
+        return max(lowest, default=0.0), 0.0

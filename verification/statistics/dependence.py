@@ -6,10 +6,12 @@ import numpy as np
 
 from ...instances import Array
 from . import evalues
+from .bias import Rates
 from .events import NONE, Evidence, Test
 from .null import Batch, ListedNull, NullLaw
 
 LAGS = (1, 2, 3, 4, 8, 16, 0)  # 0 stands for half a batch, as in antithetic sampling
+STUTTER_STAKES = 3.0 ** -np.arange(1, 8)
 SIGNATURE = 256
 EVEN_CELLS = 32
 
@@ -69,26 +71,26 @@ class Neighbours(Test):
 class Repeats(Test):
     """Do the opening draws come again, in order? Their chance to do so at any one place is known."""
 
-    def __init__(self, null: NullLaw, tolerance: float) -> None:
+    def __init__(self, null: ListedNull, tolerance: float) -> None:
         self._null = null
         self._tolerance = tolerance
         self._draws = 0
         self._found = NONE
 
     def _take_signature(self, batch: Batch) -> None:
-        chances = self._null.chance_bounds(batch, min(SIGNATURE, len(batch.rows))) + self._tolerance
+        chances = self._null.chances(batch)[:SIGNATURE] + self._tolerance
         surprises = -np.cumsum(np.log(np.clip(chances, 1e-9, 1)))
         length = min(int(np.searchsorted(surprises, 80)) + 1, len(surprises))
-        self._signature = batch.codes[:length].copy()
+        self._signature = np.asarray(batch.outcomes)[:length].copy()
         is_one_draw = len(set(self._signature.tolist())) == 1  # a run of one draw is for the other tests
         self._surprise = 0.0 if is_one_draw else surprises[length - 1]
 
-    def _first_place(self, codes: Array, begin: int) -> int | None:
+    def _first_place(self, outcomes: Array, begin: int) -> int | None:
         """Where the signature comes again, from `begin` on."""
-        end = max(len(codes) - len(self._signature) + 1, 0)
-        places = begin + np.flatnonzero(codes[begin:end] == self._signature[0])
-        for offset, code in enumerate(self._signature):
-            places = places[codes[places + offset] == code]
+        end = max(len(outcomes) - len(self._signature) + 1, 0)
+        places = begin + np.flatnonzero(outcomes[begin:end] == self._signature[0])
+        for offset, outcome in enumerate(self._signature):
+            places = places[outcomes[places + offset] == outcome]
             if not len(places):
                 return None
         return self._draws + int(places[0])
@@ -98,7 +100,7 @@ class Repeats(Test):
             self._take_signature(batch)
         length = len(self._signature)
         is_looking = self._found is NONE and self._surprise > 10
-        place = self._first_place(batch.codes, 0 if self._draws else length) if is_looking else None
+        place = self._first_place(np.asarray(batch.outcomes), 0 if self._draws else length) if is_looking else None
         if place is not None:
             text = (
                 f"the first {length} draws came again, in the same order, from draw {place + 1:,}: the random "
@@ -110,6 +112,37 @@ class Repeats(Test):
 
     def strongest(self) -> Evidence:
         return self._found
+
+
+class Stutters(Test):
+    """Does a draw equal the one before too often? Each stakes λ on that, at the odds of that one's probability."""
+
+    def __init__(self, null: ListedNull, table: Rates, tolerance: float) -> None:
+        odds = 1 / (null.probabilities + tolerance + evalues.FLOAT_SLACK)
+        self._gains = np.log1p(np.outer(STUTTER_STAKES / (1 - STUTTER_STAKES), odds))
+        self._table = table
+        self._repeats = np.zeros(len(odds))
+        self._couples = 0
+
+    def add(self, batch: Batch) -> None:
+        outcomes = np.asarray(batch.outcomes)
+        again = outcomes[1:][outcomes[1:] == outcomes[:-1]]
+        self._repeats += np.bincount(again, minlength=len(self._repeats))[: len(self._repeats)]
+        self._couples += len(outcomes) - 1
+
+    def strongest(self) -> Evidence:
+        counts = self._table.counts
+        draws = self._table.draws
+        seen = self._repeats.sum()
+        expected = self._couples * float(counts @ (counts - 1)) / max(draws * (draws - 1), 1)
+        if seen <= expected + 3 * math.sqrt(expected):  # a bias would explain them, and other tests name that
+            return NONE
+        log_evalue = evalues.mixture(self._gains @ self._repeats + self._couples * np.log1p(-STUTTER_STAKES))
+        text = (
+            f"in {draws:,} draws, {seen:,.0f} equalled the one before; independent draws with these frequencies give "
+            f"{expected:,.1f}"
+        )
+        return Evidence(log_evalue, "dependence", draws=draws, text=text, expected=expected, observed=seen)
 
 
 class Evenness(Test):

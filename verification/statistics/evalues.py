@@ -13,6 +13,8 @@ from ...instances import Array
 
 TILTS = 2.0 ** (np.arange(-26, 15) / 2)
 STAKES = np.array([0.9, 0.75, *2.0 ** -np.arange(1, 15)])
+SCORE_STAKES = np.outer([-1, 1], [*2.0 ** np.arange(-8, 0), *2.0 ** (np.arange(-1, 4) / 2)]).ravel()
+SCORE_LIMIT = 5.0  # standard deviations, at which a score is clipped
 CONCENTRATIONS = 2.0 ** np.arange(4, 34)
 NEAR_COUNTS = np.array([0.5, 1, 2, 4])
 NEAR_DEVIATIONS = np.array([0.02, 0.06, 0.2, 0.4, 0.7])
@@ -20,6 +22,12 @@ BOLDNESS = np.array([0.3, 0.9])[:, None]
 EVENNESS_BETS = (len(NEAR_COUNTS) + len(NEAR_DEVIATIONS)) * len(BOLDNESS)
 FLOAT_SLACK = 1e-13  # more than the rounding of a probability to a float
 HORIZON = 100  # the number of draws near which `radius` is tightest
+
+
+def mixture(log_evalues: Array) -> float:
+    """Of equal shares in all these bets."""
+    best = log_evalues.max()
+    return float(best + np.log(np.exp(log_evalues - best).mean())) if best > -np.inf else -math.inf
 
 
 def rate(counts: Array, draws: int, probabilities: Array, tolerance: float) -> Array:
@@ -31,14 +39,14 @@ def rate(counts: Array, draws: int, probabilities: Array, tolerance: float) -> A
         best = np.log(hits * (1 - limit) / ((draws - hits) * limit))
     above = np.clip(np.searchsorted(TILTS, np.nan_to_num(best)), 1, len(TILTS) - 1)
     values = [TILTS[i] * hits - draws * np.log1p(limit * np.expm1(TILTS[i])) for i in (above - 1, above)]
-    return np.maximum(*values) - math.log(2 * len(TILTS))
+    return np.logaddexp(*values) - math.log(2 * len(TILTS))
 
 
 def mean(sums: Array, squares: Array, draws: int | Array, slack: float) -> Array:
     """Against scores in [-1, 1] having a mean within `slack` of 0, from exp(λy - ψ(λ)y²) ≤ 1 + λy."""
     stakes = STAKES[:, None]
     values = stakes * (abs(sums) - draws * (slack + FLOAT_SLACK)) + (np.log1p(-stakes) + stakes) * squares
-    return values.max(axis=0) - math.log(2 * len(STAKES))
+    return np.logaddexp.reduce(values, axis=0) - math.log(2 * len(STAKES))
 
 
 def whole_law(counts: Array, probabilities: Array, tolerance: float = 0.0) -> float:
@@ -89,6 +97,22 @@ def evenness(counts: Array, probabilities: Array, tolerance: float = 0.0) -> Arr
 def radius(draws: int, miss_rate: float) -> float:
     """How far one event's frequency is from its probability, at any time, but for this chance (Robbins)."""
     return math.sqrt((draws + HORIZON) * (math.log1p(draws / HORIZON) - 2 * math.log(miss_rate))) / (2 * draws)
+
+
+def level_of(gap: float, first: int, second: int) -> float:
+    """An L at which the radii for these two numbers of draws, each at a miss rate of exp(-L), fit in `gap`."""
+    scale = sum(math.sqrt(draws + HORIZON) / (2 * draws) for draws in (first, second))
+    return ((gap / scale) ** 2 - math.log1p(max(first, second) / HORIZON)) / 2
+
+
+def gap_bounds(gap: float, events: int, draws: int, miss_rate: float, width: float = 1.0) -> tuple[float, float]:
+    """On the largest error among these events, from the largest one seen. Each draw adds a term of this width.
+
+    The lower bound pays for picking among them. The upper need not: it fails only if the worst event's own does.
+    """
+    if not events:
+        return 0.0, 0.0
+    return gap - width * radius(draws, miss_rate / events), gap + width * radius(draws, miss_rate)
 
 
 def nth_share(index: int) -> float:

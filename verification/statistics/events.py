@@ -91,6 +91,7 @@ class Evidence:
     text: str = ""  # what was seen, where no event says it
     expected: float | None = None  # beside the text
     observed: float | None = None
+    test: str = ""  # its name in the trial
 
     def times(self, share: float) -> "Evidence":
         """As one of several bets, with this share of their α."""
@@ -108,6 +109,10 @@ class Test:
 
     def strongest(self) -> Evidence:
         raise NotImplementedError
+
+    def error_bounds(self, miss_rate: float) -> tuple[float, float]:
+        """Lower and upper confidence bounds on the largest error in the probability of an event that it counts."""
+        return 0.0, 0.0
 
 
 def percent(fraction: float, beside: float | None = None) -> str:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import logsumexp
 
-MISS_RATE = 0.01
+from ..report import MISS_RATE
+
 # Rates from 1e-12 to 1 - 1e-6, evenly spaced in their log-odds.
 RATES = 1 / (1 + np.exp(-np.linspace(-28, 14, 2101)))
 

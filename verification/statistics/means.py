@@ -8,7 +8,7 @@ import numpy as np
 from ...instances import Array
 from . import evalues
 from .events import NONE, Evidence, Test
-from .null import Batch, ListedNull, NullLaw
+from .null import Batch, NullLaw
 
 LARGEST_SPREAD_SUBSET = 24
 
@@ -50,15 +50,6 @@ class Means(Test):
         return evidence.times(1 / len(values))
 
 
-def log_probability(null: ListedNull, tolerance: float) -> Means:
-    likeliest = null.probabilities.max()
-    logs = np.log(np.maximum(null.probabilities, 1e-9 * likeliest))
-    centre = float(logs @ null.probabilities)
-    quantity = Quantity("the log-probability of the draw", centre, float(abs(logs - centre).max()))
-    values = np.append(logs, 0)[:, None]
-    return Means([quantity], lambda batch: values[np.asarray(batch.outcomes)], tolerance)
-
-
 def telling_subsets(importance: Array) -> dict[str, Array]:
     n = len(importance)
     numbers = np.arange(n)
@@ -77,8 +68,9 @@ def linear(null: NullLaw, tolerance: float) -> Means:
     columns = {f"the count among {name}": subset.astype(float) for name, subset in telling_subsets(marginals).items()}
     if instance.k is None:
         columns["the size of the draw"] = np.ones(instance.n)
-    if null.element_log_weights is not None:
-        columns[null.kind.log_weight_name] = null.element_log_weights
+    logs = null.kind.element_log_weights()
+    if logs is not None:
+        columns[null.kind.element_weights_name] = logs
     quantities = []
     for name, values in columns.items():
         if instance.k is None:

@@ -1,10 +1,11 @@
 """The null hypothesis, as the statistics need it: a table where that is small, else marginals and pairs."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,13 @@ MAX_PAIRS = 60_000
 PAIRS_SHARE = 0.25  # of the time allowed for a reference
 QUICK_NANOSECONDS = 10**8
 OUR_TOLERANCE = 1e-6
+FLOAT_ERROR = 1e-9  # allowed to an exact sampler
 MANY_DRAWS = 10_000
 OPENING_DRAWS = 4
 UNRESOLVED = (
     "The kernel is so nearly singular that floats cannot resolve its law, so there is no reference to judge the draws "
     "by. Lower k."
 )
-MALFORMED_CODE = np.uint64(1)  # the empty set's is 0
 
 
 def as_floats(ratios: Ratios) -> Array:
@@ -34,13 +35,12 @@ def as_floats(ratios: Ratios) -> Array:
     return np.array([int(numerator) / denominator for numerator in ratios[0]])
 
 
-def padded(subsets: Iterable[Subset], n: int) -> Array:
+def padded(subsets: Sequence[Subset], n: int) -> Array:
     """A row for each set, filled up with n."""
-    subsets = list(subsets)
-    width = max(map(len, subsets), default=0)
-    return np.array([(*subset, *(n,) * (width - len(subset))) for subset in subsets], np.int64).reshape(
-        len(subsets), width
-    )
+    sizes = np.array(list(map(len, subsets)))
+    rows = np.full((len(sizes), sizes.max(initial=0)), n)
+    rows[np.arange(rows.shape[1]) < sizes[:, None]] = np.fromiter(chain.from_iterable(subsets), np.int64)
+    return rows
 
 
 def as_mask(rows: Array, n: int) -> Array:
@@ -54,14 +54,18 @@ class Batch:
     """Draws, described for the tests."""
 
     rows: Array
-    codes: Array  # equal just for equal draws, but for a chance of 2^-64 a pair
     is_well_formed: Array
     is_possible: Array
     packed: Array  # each draw as bits, in 64-bit words
     distinct: Array  # a mask for each of the draws, or for each distinct one
     multiplicity: Array  # of the rows of `distinct`
     outcomes: Array | None = None  # places in the table; one past its end for an impossible draw
-    partners: "Batch | None" = None  # as many draws of our own sampler
+    optional_groups: Any = None  # each draw with its partners, where the trial has those
+
+    @property
+    def groups(self) -> Any:
+        assert self.optional_groups is not None
+        return self.optional_groups
 
 
 def _packed(mask: Array) -> Array:
@@ -76,6 +80,8 @@ class NullLaw:
     """
 
     is_exact = False
+    outcomes: int | None = None  # how many there are, if they are listed
+    noise = 7.0  # a right sampler's bound, times the root of its draws; measured
     law: ExactLaw | None = None
     sampler_seconds = math.inf  # for each step of preparing our sampler, and for its first batch
     why_no_sampler = ""
@@ -87,17 +93,6 @@ class NullLaw:
         self.instance = instance
         self.kind = as_kind(instance)
         self.uncertainty = instance.uncertainty  # the total variation that a right sampler may lie from this law
-        self._element_codes = np.append(
-            np.random.default_rng(0).integers(2**64, size=instance.n, dtype=np.uint64), np.uint64(0)
-        )
-
-    def _codes(self, rows: Array) -> Array:
-        return self._element_codes[rows] @ np.ones(rows.shape[1], np.uint64)
-
-    def _draw_codes(self, rows: Array, is_well_formed: Array) -> Array:
-        codes = self._codes(rows)
-        codes[~is_well_formed] = MALFORMED_CODE
-        return codes
 
     def _choose_anchors(self, most: int) -> Array:
         """Elements spread evenly over the range of those that are neither certain nor impossible."""
@@ -108,28 +103,11 @@ class NullLaw:
         open_ = np.flatnonzero((self.marginals > 0) & (self.marginals < 1))
         return np.unique(open_[np.linspace(0, len(open_) - 1, min(most, len(open_))).astype(int)])
 
-    def _batch(self, rows: Array, is_well_formed: Array, is_possible: Array) -> Batch:
-        mask = as_mask(rows, self.instance.n)
-        codes = self._draw_codes(rows, is_well_formed)
-        return Batch(rows, codes, is_well_formed, is_possible, _packed(mask), mask, np.ones(len(rows), np.float32))
-
     def describe(self, rows: Array, is_well_formed: Array) -> Batch:
         is_possible = is_well_formed.copy()
         is_possible[is_well_formed] = self.kind.possible_rows(self.law, rows[is_well_formed])
-        return self._batch(rows, is_well_formed, is_possible)
-
-    def chance_bounds(self, batch: Batch, count: int) -> Array:
-        """Upper bounds on the probabilities of the first draws; trees and DPPs are negatively correlated."""
-        if self.law is None:
-            return np.ones(count)
-        return np.append(self.marginals, 1)[batch.rows[:count]].prod(axis=1)
-
-    @cached_property
-    def element_log_weights(self) -> Array | None:
-        """0 for an element that is never drawn."""
-        with np.errstate(divide="ignore"):
-            logs = self.kind.element_log_weights()
-        return None if logs is None else np.where(np.isfinite(logs), logs, 0)
+        mask = as_mask(rows, self.instance.n)
+        return Batch(rows, is_well_formed, is_possible, _packed(mask), mask, np.ones(len(rows), np.float32))
 
     @cached_property
     def _own_sampler(self) -> Any:
@@ -148,6 +126,17 @@ class NullLaw:
             self.why_no_sampler = f"There was no time to build a reference: {error}. Allow more seconds."
         return None if self.why_no_sampler else sampler
 
+    def log_chance_bound(self, elements: Array) -> float:
+        """An upper bound on the log of a possible draw's probability: the exact one, where that is quick."""
+        if self.law is None or self.law.marginal_nanoseconds() > QUICK_NANOSECONDS:
+            return self.kind.log_chance_bound(elements)
+        chance = self.law.probability(elements.tolist())
+        return math.log(chance.p) - math.log(chance.q) + FLOAT_ERROR if chance else 0.0
+
+    @property
+    def knows_support(self) -> bool:
+        return self.is_exact or bool(self.instance.uncertainty) or not self.kind.support_needs_law
+
     @property
     def has_sampler(self) -> bool:
         return self._own_sampler is not None
@@ -155,16 +144,25 @@ class NullLaw:
     @property
     def sampler_error(self) -> float:
         """How far our own sampler may lie from the law: by its step count, and by its floats."""
-        return float(OUR_TOLERANCE + max(self._own_sampler.rounding, self.instance.float_error))
+        sampler = self._own_sampler
+        mixing = FLOAT_ERROR if sampler.guarantee == "exact" else OUR_TOLERANCE
+        return float(mixing + max(sampler.rounding, self.instance.float_error))
 
-    def reference_draws(self, size: int, rng: np.random.Generator) -> Batch:
+    @cached_property
+    def sampler_nanoseconds(self) -> float:
+        return max(self._own_sampler.nanoseconds, 1)
+
+    def reference_draws(self, size: int, rng: np.random.Generator) -> Array:
         draws = self._own_sampler.sample(size, rng=rng)
-        rows = padded(draws, self.instance.n) if self.instance.k is None else draws
-        return self._batch(rows, np.ones(size, bool), np.ones(size, bool))
+        return padded(draws, self.instance.n) if self.instance.k is None else draws
+
+    def draws_to_bound(self, distance: float) -> float:
+        """About how many draws of a right sampler it takes to rule this out."""
+        return (self.noise / distance) ** 2
 
     @property
     def has_one_outcome(self) -> bool:
-        return False
+        return self.outcomes == 1
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -176,6 +174,7 @@ class MomentNull(NullLaw):
     """Exact marginals, and the pairs that can be had in time."""
 
     is_exact = True
+    noise = 5.0
 
     def __init__(self, instance: Instance, law: ExactLaw, nanoseconds: float) -> None:
         super().__init__(instance)
@@ -206,6 +205,7 @@ class ListedNull(NullLaw):
         super().__init__(instance)
         self.law = law
         self.sets = sorted(weights)
+        self.outcomes = len(self.sets)
         total = sum(weights.values())
         self.probabilities = np.array([weights[subset] / total for subset in self.sets])
         self.rows = padded(self.sets, instance.n)
@@ -213,20 +213,27 @@ class ListedNull(NullLaw):
         self.anchors = self._choose_anchors(2 * 10**7 // max(self.rows.size, 1) + 1)
         holding = ((self.rows == e).any(axis=1) for e in self.anchors)
         self.pairs = np.array([self._sums_by_element(self.probabilities * mask) for mask in holding])
+        self.noise = 2 + 0.4 * float(np.sqrt(self.probabilities * (1 - self.probabilities)).sum())
+        self._element_codes = np.random.default_rng(0).integers(2**64, size=instance.n + 1, dtype=np.uint64)
+        self._element_codes[-1] = 0
         codes = self._codes(self.rows)
         self._by_code = np.argsort(codes)
         self._sorted_codes = codes[self._by_code]
+
+    def _codes(self, rows: Array) -> Array:
+        """Equal just for equal draws, but for a chance of 2^-64 a pair."""
+        return self._element_codes[rows] @ np.ones(rows.shape[1], np.uint64)
 
     def _sums_by_element(self, weights: Array) -> Array:
         n = self.instance.n
         return np.minimum(np.bincount(self.rows.ravel(), np.repeat(weights, self.rows.shape[1]), n + 1)[:n], 1.0)
 
     def describe(self, rows: Array, is_well_formed: Array) -> Batch:
-        codes = self._draw_codes(rows, is_well_formed)
+        codes = self._codes(rows)
         count = len(self.sets)
         n = self.instance.n
         places = np.minimum(np.searchsorted(self._sorted_codes, codes), count - 1)
-        is_possible = self._sorted_codes[places] == codes
+        is_possible = is_well_formed & (self._sorted_codes[places] == codes)
         outcomes = np.where(is_possible, self._by_code[places], count)
         counts = np.bincount(outcomes, minlength=count + 1)[:count]
         seen = np.flatnonzero(counts)
@@ -237,15 +244,11 @@ class ListedNull(NullLaw):
         mask_of_draw[strays] = len(seen) + np.arange(len(strays))
         multiplicity = np.append(counts[seen], np.ones(len(strays))).astype(np.float32)
         packed = _packed(mask)[mask_of_draw]
-        return Batch(rows, codes, is_well_formed, is_possible, packed, mask, multiplicity, outcomes)
+        return Batch(rows, is_well_formed, is_possible, packed, mask, multiplicity, outcomes)
 
-    def chance_bounds(self, batch: Batch, count: int) -> Array:
-        assert batch.outcomes is not None
-        return np.append(self.probabilities, 0)[batch.outcomes[:count]]
-
-    @property
-    def has_one_outcome(self) -> bool:
-        return len(self.sets) == 1
+    def chances(self, batch: Batch) -> Array:
+        """The probability of each draw."""
+        return np.append(self.probabilities, 0)[np.asarray(batch.outcomes)]
 
 
 def _exact_null(instance: Instance, nanoseconds: float) -> NullLaw | None:

@@ -10,58 +10,73 @@ from ...instances import Array
 from . import bias, evalues
 from .battery import ROWS, Setting
 from .events import Event, Evidence
-from .null import NullLaw
+from .null import ListedNull, NullLaw
+from .partners import Partners
+
+MAX_PARTNERS = 96
+FOCUS_WEIGHT = 3  # times that of all the other tests
+BOUNDED_TESTS = ("elements", "pairs", "statistics")
+Focus = Event | str | None
 
 
 class Trial:
     """The tests and their shares of α are fixed before the first draw, and the shares sum to 1.
 
     So for a right sampler the best log e-value in `evidence` ever reaches ln(1/α) with probability at most α, however
-    long the trial runs and whenever it is read. A `focus` is an event that takes half of α.
+    long the trial runs and whenever it is read. A `focus`, which is an event or a test's name, takes most of α.
     """
 
     def __init__(
         self,
         null: NullLaw,
         tolerance: float,
-        focus: Event | None = None,
+        focus: Focus = None,
         entropy: Sequence[int] = (),
+        *,
+        max_partners: int = MAX_PARTNERS,
         max_uncertainty: float = 1.0,
     ) -> None:
         """A right sampler lies within the tolerance of a fair reading. `entropy` seeds our own sampler's draws."""
         self.null = null
         self.allowance = tolerance + min(null.uncertainty, max_uncertainty)
-        setting = Setting(null, tolerance, self.allowance)
+        self._partners = None
+        if not isinstance(null, ListedNull) and null.has_sampler:
+            self._partners = Partners(null, self.allowance, max_partners, np.random.default_rng([*entropy, 2**32 - 1]))
+        setting = Setting(null, tolerance, self.allowance, self._partners)
+        self.omissions = setting.omissions
         rows = [row for row in ROWS if row.applies(setting)]
         self.tests: dict[str, Any] = {row.name: row.build(setting) for row in rows}
         weights = {row.name: row.weight for row in rows}
-        if focus and focus.fits(null):
+        if isinstance(focus, Event) and focus.fits(null):
             self.tests["focus"] = bias.one_event(null, focus, self.allowance)
-            weights["focus"] = sum(weights.values())
+            weights["focus"] = FOCUS_WEIGHT * sum(weights.values())
+        elif isinstance(focus, str) and focus in weights:
+            weights[focus] += FOCUS_WEIGHT * sum(weights.values())
         self.shares = {name: weight / sum(weights.values()) for name, weight in weights.items()}
-        self._partners = np.random.default_rng([*entropy, 2**32 - 1]) if setting.needs_partners else None
         self._evidence: list[Evidence] = []
         self.draws = 0
         self.malformed = 0
+        self.impossible = 0  # the malformed among them
         self.history: list[tuple[int, float]] = []  # the observed distance as the draws grew
 
     def add(self, rows: Array, is_well_formed: Array) -> Array:
         """Take in draws, and return which of them are possible."""
         batch = self.null.describe(rows, is_well_formed)
         if self._partners is not None:
-            batch = replace(batch, partners=self.null.reference_draws(len(rows), self._partners))
+            batch = replace(batch, optional_groups=self._partners.groups(batch, self.draws))
         for test in self.tests.values():
             test.add(batch)
         self._evidence = []
         self.draws += len(rows)
         self.malformed += len(rows) - int(np.count_nonzero(is_well_formed))
+        self.impossible += len(rows) - int(np.count_nonzero(batch.is_possible))
         if not self.history or self.draws >= 1.2 * self.history[-1][0]:
             self.history.append((self.draws, self.observed_distance))
         return batch.is_possible
 
     def evidence_of(self, name: str) -> Evidence:
         """The test's strongest, with its e-value times its share of α."""
-        return self.tests[name].strongest().times(self.shares[name])
+        return replace(self.tests[name].strongest().times(self.shares[name]), test=name)
 
     @property
     def evidence(self) -> list[Evidence]:
@@ -87,13 +102,18 @@ class Trial:
             return self.largest_gap
         return float(np.maximum(self.table.probabilities - self.table.counts / self.draws, 0).sum())
 
-    def bounds(self, miss_rate: float) -> tuple[float, float | None]:
-        """Upper confidence bounds on the error of any element or pair tested, and on total variation.
+    def event_bound(self, miss_rate: float) -> float:
+        """An upper confidence bound on the error of any element, pair or statistic's event tested."""
+        uppers = (self.tests[name].error_bounds(miss_rate)[1] for name in BOUNDED_TESTS if name in self.tests)
+        return min(1.0, max(uppers) + self.malformed / self.draws)
 
-        Each distance is attained by one event that does not depend on the draws, so one radius covers it.
-        """
-        radius = evalues.radius(self.draws, miss_rate / 2)
-        if not self.null.is_exact:  # a difference of two draws has twice the range
-            radius *= 2
-        whole = None if self.table is None else min(1.0, self.observed_distance + radius)
-        return min(1.0, self.largest_gap + radius), whole
+    def distance_bound(self, miss_rate: float) -> float | None:
+        """The same for total variation, which is attained by one event that does not depend on the draws."""
+        return None if self.table is None else min(1.0, self.observed_distance + evalues.radius(self.draws, miss_rate))
+
+    def distance_floor(self, miss_rate: float) -> float:
+        """A lower confidence bound on total variation. A malformed or impossible draw is an outcome of its own."""
+        names = [name for name in (*BOUNDED_TESTS, "outcomes", "sizes", "learned sets") if name in self.tests]
+        each = miss_rate / (len(names) + 1)
+        floors = [self.tests[name].error_bounds(each)[0] for name in names]
+        return max(*floors, self.impossible / self.draws - evalues.radius(self.draws, each), 0.0)

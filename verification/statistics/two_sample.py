@@ -1,6 +1,6 @@
 """Two-sample tests against isowalk's own fast sampler, for what the exact layer cannot afford.
 
-Each draw is paired with one of ours. If the two follow one law, any difference between them has mean 0.
+Each draw is paired with the first of its partners. If the two follow one law, any difference between them has mean 0.
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from ...instances import Array
 from . import evalues
 from .events import NONE, Evidence, Test
 from .means import telling_subsets
-from .null import Batch, NullLaw
+from .null import Batch, NullLaw, as_mask
 
 
 @dataclass
@@ -21,7 +21,7 @@ class Differences(Test):
 
     null: NullLaw
     size: int
-    measure: Callable[[Batch], Array]
+    measure: Callable[[Array], Array]  # from the draws' masks
     name: Callable[[int], str]
     tolerance: float
     draws: int = 0
@@ -31,10 +31,11 @@ class Differences(Test):
         self._unequal = np.zeros(self.size)
 
     def add(self, batch: Batch) -> None:
-        if batch.partners is None:
+        groups = batch.optional_groups
+        if groups is None:
             return
-        theirs = self.measure(batch)
-        ours = self.measure(batch.partners)
+        theirs = self.measure(batch.distinct)
+        ours = self.measure(as_mask(groups.rows[:, 1], self.null.instance.n))
         signs = (theirs > ours).astype(np.int8) - (theirs < ours)
         self.counts += signs.sum(axis=0)
         self._unequal += np.count_nonzero(signs, axis=0)
@@ -60,21 +61,27 @@ class Differences(Test):
     def largest_gap(self) -> float:
         if not self.draws:
             return 1.0
-        return float(abs(self.counts).max(initial=0) / self.draws) + self.null.sampler_error
+        return float(abs(self.counts).max(initial=0) / self.draws)
+
+    def error_bounds(self, miss_rate: float) -> tuple[float, float]:
+        if not self.draws:
+            return 0.0, 1.0
+        lower, upper = evalues.gap_bounds(self.largest_gap, self.size, self.draws, miss_rate, width=2)
+        return lower - self.null.sampler_error, upper + self.null.sampler_error
 
 
 def elements(null: NullLaw, tolerance: float) -> Differences:
     def name(element: int) -> str:
         return f"the count of {null.instance.element_name(element)}"
 
-    return Differences(null, null.instance.n, lambda batch: batch.distinct, name, tolerance)
+    return Differences(null, null.instance.n, lambda masks: masks, name, tolerance)
 
 
 def pairs(null: NullLaw, tolerance: float) -> Differences:
     """Of consecutive elements, which tend to lie near one another and so to interact."""
 
-    def both(batch: Batch) -> Array:
-        return batch.distinct[:, :-1] & batch.distinct[:, 1:]
+    def both(masks: Array) -> Array:
+        return masks[:, :-1] & masks[:, 1:]
 
     def name(first: int) -> str:
         return f"the count of the pair {null.instance.set_name([first, first + 1])}"
@@ -83,16 +90,10 @@ def pairs(null: NullLaw, tolerance: float) -> Differences:
 
 
 def sums(null: NullLaw, tolerance: float) -> Differences:
-    """Counts in subsets, and the log-weight, which for a DPP has no mean that is cheap to know exactly."""
+    """Counts in subsets."""
     n = null.instance.n
-    logs = np.zeros(n) if null.element_log_weights is None else null.element_log_weights
-    subsets = telling_subsets(logs) | {"all the elements": np.ones(n, bool)}
+    logs = null.kind.element_log_weights()
+    subsets = telling_subsets(np.zeros(n) if logs is None else logs)
     matrix = np.column_stack(list(subsets.values())).astype(np.float32)
-    names = [*(f"the count among {name}" for name in subsets), "the log-weight"]
-
-    def measure(batch: Batch) -> Array:
-        log_weights = np.append(logs, 0)[batch.rows].sum(axis=1) + null.kind.log_interactions(batch.rows)
-        # Rounded, so that equal weights tie however they were added up.
-        return np.column_stack([batch.distinct @ matrix, np.round(log_weights, 6)])
-
-    return Differences(null, len(names), measure, names.__getitem__, tolerance)
+    names = [f"the count among {name}" for name in subsets]
+    return Differences(null, len(names), lambda masks: masks @ matrix, names.__getitem__, tolerance)

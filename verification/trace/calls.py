@@ -46,7 +46,10 @@ def is_fault(outcome: Subset | Fault) -> bool:
 
 
 class OutOfTime(Exception):
-    """The time of the whole run ended during a call, which says nothing of the sampler."""
+    """The time of the whole run has ended. `waited` is for how long a call had then been under way."""
+
+    def __init__(self, waited: float = 0.0) -> None:
+        self.waited = waited
 
 
 class Hang(Exception):
@@ -115,7 +118,7 @@ class Caller:
                 raise
             self.error = error
         if watchdog.waited is not None:  # whatever the sampler made of being interrupted
-            raise Hang(patience, self.error) if watchdog.waited >= patience else OutOfTime()
+            raise Hang(patience, self.error) if watchdog.waited >= patience else OutOfTime(watchdog.waited)
         if self.error is not None:
             return self._failed(("exception", exception_words(self.error)), size)
         if draws is None or len(draws) != size:

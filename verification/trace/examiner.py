@@ -1,7 +1,7 @@
 """`verify(method="trace")`: the examiner that finds a sampler's law exactly."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -167,7 +167,7 @@ class TraceExaminer(Examiner):
         self._earlier.append(earlier)
         return self._first_finding([earlier.instance], EARLIER_SHARE, are_members=False)
 
-    def search(self, pool: Sequence[Instance]) -> Iterator[Finding]:
+    def search(self, pool: Sequence[Instance], rungs: Iterable[Instance]) -> Iterator[Finding]:
         self._is_family = True
         finding = self._first_finding(sorted(pool, key=complexity), MEMBER_SHARE, are_members=True)
         if finding:
@@ -181,8 +181,8 @@ class TraceExaminer(Examiner):
 
     def _doubts(self) -> Iterator[str]:
         for instance, result in self._results.items():
-            if result.fault == "unanswered" and not self._is_family:
-                yield f"The time ran out during a call on {instance!r}. Allow more seconds."
+            if result.fault == "unanswered":
+                yield f"Time ran out during a call on {instance!r}. It may be a hang or only slow: allow more seconds."
             if result.needs_uncertainty:
                 yield (
                     f"On {instance!r} the sampler is off, but by no more than the {instance.uncertainty:.2g} in total "
@@ -199,6 +199,8 @@ class TraceExaminer(Examiner):
             return Assessment(notes=notes, instance_notes=self._results[findings[0].instance].notes)
         results = list(self._results.values())
         coverage = [result.coverage for result in results if result.coverage]
+        if self._is_family:  # these bounds are certain, so the members may be picked by them
+            coverage = [each for each in coverage if each.within <= self.run.limit]
         notes += _batch_notes(results)
         if coverage and self._is_family:
             notes.append(f"The largest instance covered has {max(each.instance.n for each in coverage)} elements.")
@@ -206,4 +208,5 @@ class TraceExaminer(Examiner):
         return Assessment(coverage=coverage, doubts=list(self._doubts()), notes=notes, instance_notes=instance_notes)
 
     def shortfall(self, covered: int, needed: int) -> str:
-        return f"{covered} of the {needed} instances that a pass needs were traced to within {USEFUL_WIDTH:g}."
+        width = min(USEFUL_WIDTH, self.run.within or 1)
+        return f"{covered} of the {needed} instances that a pass needs were traced to within {width:g}."

@@ -69,8 +69,10 @@ def _coverage(instance: Instance, laws: list[Trace]) -> Coverage:
     return Coverage(
         instance=instance,
         draws=laws[0].branches,
+        within=bound,
         event_bound=bound,
         distance_bound=bound,
+        distance_floor=math.nextafter(float(laws[0].distance.lower), 0),
         outcomes=len(laws[0].target),
         pairs=math.comb(instance.n, 2),
         is_exact=True,
@@ -107,8 +109,8 @@ class TracedSubject(Subject):
                 self._draw(caller, request)
         except Hang as hang:
             return TraceReply(finding=Finding("hang", request.instance, str(hang), detail=frame_lines(hang.frames)))
-        except OutOfTime:
-            return TraceReply(fault="unanswered")
+        except OutOfTime as ending:  # a quick call that happened to be under way says nothing of the sampler
+            return TraceReply(fault="unanswered" if ending.waited > LAST_CALL_SECONDS / 2 else "late")
         return TraceReply()
 
     def _warm_up(self, caller: Caller, request: TraceRequest, source: str) -> Batch:

@@ -1,0 +1,1 @@
+../tests/support/held_out.py

@@ -1,0 +1,56 @@
+"""The large members that a family climbs to, the smallest first.
+
+The lower rungs are close together. A sampler that lists every set slows down by a factor of about ten on each, so it
+is seen to be too slow before it meets one that would exhaust the memory.
+"""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import numpy as np
+
+from ...instances import DPP, KDPP, Array, SpanningTrees
+from .shapes import as_trees, complete, grid, incidence, projection_onto, vertex_count, wheel
+
+RUNG_WEIGHTS = (0.25, 0.5, 1, 1, 2, 3, 4, 8)
+KDPP_SIZES = ((11, 4), (14, 5), (17, 6), (20, 7), (23, 8), (26, 9), (29, 10), (60, 12), (150, 20), (400, 40))
+DPP_SIZES = (10, 13, 16, 19, 22, 25, 28, 60, 150, 300)
+PROJECTION_CLIQUES = (12, 16, 24)
+
+
+def tree_ladder(weighted: bool) -> Iterator[SpanningTrees]:
+    """Grids, wheels and cliques. If `weighted`, so is every second one."""
+    shapes = [grid(3, 4), complete(7), wheel(11), grid(4, 4), wheel(13), grid(4, 5), grid(6, 6), complete(14)]
+    shapes += [grid(9, 10), grid(14, 14), complete(40), grid(22, 22), grid(30, 30), complete(64)]
+    rng = np.random.default_rng(0)
+    for index, edges in enumerate(shapes):
+        weights = rng.choice(RUNG_WEIGHTS, len(edges)).tolist() if weighted and index % 2 == 0 else [1] * len(edges)
+        size = vertex_count(edges)
+        yield as_trees(edges, weights, rng.permutation(size).tolist() if index % 3 == 2 else range(size))
+
+
+def _similarities(size: int, bumps: int) -> Array:
+    """Like an RBF kernel of points on a circle, with uneven qualities. Its entries are exact in binary."""
+    rng = np.random.default_rng(size)
+    gaps = abs(rng.random((size, 1)) * bumps - np.arange(bumps))
+    features = np.round(8 * np.exp(-(np.minimum(gaps, bumps - gaps) ** 2) / 3))
+    qualities = rng.choice([0.5, 1, 1, 2], size)
+    return (features @ features.T + np.eye(size)) * np.outer(qualities, qualities) / 128
+
+
+def kdpp_ladder() -> Iterator[KDPP]:
+    return (KDPP(_similarities(size, 2 * k), k) for size, k in KDPP_SIZES)
+
+
+def dpp_ladder() -> Iterator[DPP]:
+    return (DPP(_similarities(size, 4 + size // 6) / 2) for size in DPP_SIZES)
+
+
+def projection_ladder() -> Iterator[DPP]:
+    """Projections onto random spans, and then the edges of a clique's spanning trees."""
+    for size in DPP_SIZES[:7]:
+        yield projection_onto(np.random.default_rng(size).integers(-1, 3, (size, size // 3)))
+    for size in PROJECTION_CLIQUES:
+        rows = incidence(complete(size))
+        entries = np.array([Fraction(value, size) for value in (0, 1, 2, -1)])
+        yield DPP.from_marginal_kernel(entries[rows @ rows.T])
