@@ -149,7 +149,7 @@ def test_beyond_the_exact_layer_the_harness_asks_a_second_opinion():
     features = np.random.default_rng(0).normal(size=(7000, 90))
     instance = iw.KDPP.from_features(features * np.where(np.arange(7000) < 3500, 1, 1.5)[:, None], 3)
     sampler = iw.Sampler(instance, "up-down")
-    report = iw.verify(lambda _, rng, size: sampler.sample(size, rng=rng), instance, draws=1500, rng=0)
+    report = iw.verify(lambda _, rng, size: sampler.sample(size, rng=rng), instance, draws=8000, rng=0)
     assert report.verdict == "pass"
     assert "isowalk's own sampler" in str(report)
-    assert iw.verify(lambda _, rng: rng.choice(7000, 3, replace=False), instance, draws=1500, rng=0).verdict == "fail"
+    assert iw.verify(lambda _, rng: rng.choice(7000, 3, replace=False), instance, draws=8000, rng=0).verdict == "fail"

@@ -109,7 +109,7 @@ def test_a_rounded_kernel_is_accepted_at_its_own_rank_and_a_wrong_sampler_does_n
     with pytest.raises(iw.InputError, match="rank 10"):
         iw.KDPP(given, 11)
     report = iw.verify(lambda _, rng: rng.permutation(200)[:8], instance, draws=2000, rng=0)
-    assert report.verdict == ("inconclusive" if given.dtype == np.float16 else "fail")
+    assert report.verdict == "fail"  # even in float16: it is further off than the uncertainty allows
 
 
 def test_six_decimals_in_a_file():
