@@ -152,4 +152,4 @@ def test_beyond_the_exact_layer_the_harness_asks_a_second_opinion():
     report = iw.verify(lambda _, rng, size: sampler.sample(size, rng=rng), instance, draws=8000, rng=0)
     assert report.verdict == "pass"
     assert "isowalk's own sampler" in str(report)
-    assert iw.verify(lambda _, rng: rng.choice(7000, 3, replace=False), instance, draws=8000, rng=0).verdict == "fail"
+    assert iw.verify(lambda _, rng: rng.choice(7000, 3, replace=False), instance, draws=1500, rng=0).verdict == "fail"

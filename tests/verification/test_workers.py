@@ -130,7 +130,7 @@ def test_a_segfault_is_a_finding_and_the_samplers_children_end_with_it():
 
 
 def verify_isolated(verdicts):
-    verdicts.put(iw.verify(uniform, DIAMOND, draws=1000, isolate=True, rng=0).verdict)
+    verdicts.put(iw.verify(uniform, DIAMOND, draws=3000, isolate=True, rng=0).verdict)
 
 
 @pytest.mark.slow
